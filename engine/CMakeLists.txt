@@ -1,0 +1,3 @@
+add_library(shmstream INTERFACE)
+add_library(shmstream::shmstream ALIAS shmstream)
+target_include_directories(shmstream INTERFACE include)

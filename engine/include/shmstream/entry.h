@@ -1,0 +1,134 @@
+#pragma once
+
+#include <shmstream/id.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <iterator>
+#include <optional>
+#include <string_view>
+
+namespace shmstream {
+
+namespace engine {
+struct Access;
+}
+
+struct Field {
+  std::string_view name;
+  std::string_view value;
+
+  friend bool operator==(const Field&, const Field&) = default;
+};
+
+/// The one field of an entry that was appended as plain bytes.
+inline constexpr std::string_view data_field = "data";
+
+/// Walks an entry's fields in order.
+class FieldIterator {
+ public:
+  using value_type = Field;
+  using difference_type = std::ptrdiff_t;
+
+  /// A stored length is one byte, or this byte and then four.
+  static constexpr unsigned char long_length = 0xFF;
+
+  FieldIterator() = default;
+  FieldIterator(std::string_view stored, bool plain) : rest_(stored) {
+    if (plain) {
+      field_ = {data_field, stored};
+      rest_ = {};
+      valid_ = true;
+    } else {
+      ++*this;
+    }
+  }
+
+  const Field& operator*() const { return field_; }
+  const Field* operator->() const { return &field_; }
+  FieldIterator& operator++() {
+    valid_ = !rest_.empty();
+    field_.name = take();
+    field_.value = take();
+    return *this;
+  }
+  FieldIterator operator++(int) {
+    const FieldIterator before = *this;
+    ++*this;
+    return before;
+  }
+  friend bool operator==(const FieldIterator& it, std::default_sentinel_t) { return !it.valid_; }
+
+ private:
+  std::string_view take() {
+    if (rest_.empty()) return {};
+    std::uint32_t length = static_cast<unsigned char>(rest_.front());
+    rest_.remove_prefix(1);
+    if (length == long_length && rest_.size() >= sizeof length) {
+      std::memcpy(&length, rest_.data(), sizeof length);
+      rest_.remove_prefix(sizeof length);
+    }
+    const std::string_view text{rest_.data(), std::min<std::size_t>(length, rest_.size())};
+    rest_.remove_prefix(text.size());
+    return text;
+  }
+
+  std::string_view rest_;
+  Field field_;
+  bool valid_ = false;
+};
+
+/// A view of one entry, and a range of its fields. It lasts as long as the Batch it came in.
+class Entry {
+ public:
+  [[nodiscard]] Id id() const { return id_; }
+
+  [[nodiscard]] FieldIterator begin() const { return {{bytes_, size_}, plain()}; }
+  [[nodiscard]] static std::default_sentinel_t end() { return {}; }
+
+  /// The number of fields. It walks them.
+  [[nodiscard]] std::size_t size() const {
+    return static_cast<std::size_t>(std::ranges::distance(begin(), end()));
+  }
+
+  /// The value of the first field called `name`.
+  [[nodiscard]] std::optional<std::string_view> find(std::string_view name) const {
+    for (const Field& field : *this) {
+      if (field.name == name) return field.value;
+    }
+    return std::nullopt;
+  }
+
+  /// The same, with an empty value for a missing field.
+  std::string_view operator[](std::string_view name) const { return find(name).value_or(""); }
+
+  /// True when the only field is `data`. Its value is then aligned to 8 bytes.
+  [[nodiscard]] bool plain() const { return form_ == Form::plain; }
+
+  /// The value of the field `data`.
+  [[nodiscard]] std::string_view data() const {
+    return plain() ? std::string_view{bytes_, size_} : (*this)[data_field];
+  }
+
+  /// True for a pending entry whose data was trimmed or deleted. It has no fields.
+  [[nodiscard]] bool deleted() const { return form_ == Form::deleted; }
+
+  /// How many times a group has delivered it, this time included. 1 outside a group.
+  [[nodiscard]] std::uint32_t deliveries() const { return deliveries_; }
+
+ private:
+  friend struct engine::Access;
+  enum class Form : std::uint32_t { plain, fields, deleted };
+
+  Id id_;
+  const char* bytes_;
+  std::uint64_t position_;
+  std::uint32_t size_;
+  Form form_;
+  std::uint32_t deliveries_;
+  std::uint32_t keyed_;
+};
+
+}  // namespace shmstream
