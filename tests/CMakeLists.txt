@@ -11,6 +11,19 @@ function(shmstream_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 LABELS "${arg_LABELS}")
 endfunction()
 
+set(SHMSTREAM_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that runs the end-to-end tests")
+
+# shmstream_pytest(<name> <folder or file> [<VARIABLE>=<value>...])
+# One pytest run, with shmctl's path in $SHMCTL.
+function(shmstream_pytest name path)
+  add_test(NAME ${name}
+           COMMAND ${SHMSTREAM_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+                   --import-mode=importlib --confcutdir ${PROJECT_SOURCE_DIR}/tests ${path}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS end-to-end
+                       ENVIRONMENT "SHMCTL=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/shmctl;${ARGN}")
+endfunction()
+
 # Each folder with a CMakeLists.txt is a suite.
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
