@@ -1,0 +1,28 @@
+#pragma once
+
+// Users' bytes, made safe to show or to paste.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace shmctl {
+
+/// Valid UTF-8 with nothing in it that a terminal acts on. Printable text stays as it is; control
+/// characters, direction overrides and invalid bytes become \n, \r, \t or \xNN. Escaping twice
+/// changes nothing more, so a message may be escaped as a whole.
+std::string escaped(std::string_view bytes);
+
+/// The same, but backslashes are doubled, so that different bytes never look alike.
+std::string escaped_exactly(std::string_view bytes);
+
+/// One word for bash that stands for exactly these bytes, and is safe to show.
+std::string shell_word(std::string_view bytes);
+
+/// The columns that escaped text takes at a terminal.
+std::size_t display_width(std::string_view text);
+
+/// Escaped text cut to `width` columns. A cut ends in an ellipsis.
+std::string clipped(std::string_view text, std::size_t width);
+
+}  // namespace shmctl

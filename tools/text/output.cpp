@@ -1,0 +1,60 @@
+#include "tools/text/output.h"
+
+#include <poll.h>
+#include <sys/ioctl.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <system_error>
+
+#include "tools/text/escape.h"
+#include "tools/text/stop.h"
+
+namespace shmctl {
+namespace {
+
+/// After a stop, how long a reader that takes nothing may keep the process alive.
+constexpr int stalled_reader_grace_ms = 1000;
+
+bool becomes_writable(int fd) {
+  pollfd watched{fd, POLLOUT, 0};
+  return poll(&watched, 1, stalled_reader_grace_ms) != 0;
+}
+
+}  // namespace
+
+Output::Output(int fd) : fd_(fd), terminal_(isatty(fd) != 0) {}
+
+void Output::flush() {
+  std::string_view rest = buffer_;
+  while (!rest.empty()) {
+    // A writable pipe takes PIPE_BUF bytes without blocking.
+    const bool stopping = stop_requested();
+    if (stopping && !becomes_writable(fd_)) throw OutputClosed();
+    const std::string_view part = stopping ? rest.substr(0, PIPE_BUF) : rest;
+    const ssize_t written = ::write(fd_, part.data(), part.size());
+    if (written >= 0) {
+      rest.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EPIPE) {
+      throw OutputClosed();
+    } else if (errno == EAGAIN) {
+      becomes_writable(fd_);
+    } else if (errno != EINTR) {
+      throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    }
+  }
+  buffer_.clear();
+}
+
+void note(std::string_view message) {
+  static_cast<void>(std::fputs((escaped(message) + '\n').c_str(), stderr));
+}
+
+TerminalSize terminal_size(int fd) {
+  winsize size{};
+  if (ioctl(fd, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0) return {};
+  return {size.ws_col, size.ws_row};
+}
+
+}  // namespace shmctl
