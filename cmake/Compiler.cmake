@@ -2,6 +2,7 @@
 
 option(SHMSTREAM_WERROR "Treat warnings as errors" OFF)
 set(SHMSTREAM_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
+option(SHMSTREAM_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -19,6 +20,9 @@ if(SHMSTREAM_WERROR)
 endif()
 if(SHMSTREAM_SANITIZE)
   add_compile_options(-fsanitize=${SHMSTREAM_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
+                      -fno-omit-frame-pointer -O1 -g1)
   add_link_options(-fsanitize=${SHMSTREAM_SANITIZE})
+endif()
+if(SHMSTREAM_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()

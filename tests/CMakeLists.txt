@@ -1,6 +1,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# What `tools/dev sanitize`, `cross` and `fuzz` build.
+add_custom_target(unit_tests)
+add_custom_target(fuzzers)
+
 # shmstream_test(<name> SOURCES <file>... [LIBRARIES <target>...] [LABELS <label>])
 # One GoogleTest program, whose cases CTest runs one by one.
 function(shmstream_test name)
@@ -8,7 +12,27 @@ function(shmstream_test name)
   add_executable(${name} ${arg_SOURCES})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PRIVATE shmstream::shmstream GTest::gmock_main ${arg_LIBRARIES})
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 LABELS "${arg_LABELS}")
+  # The library keeps its optimisation; on the tests themselves more only costs compile time.
+  target_compile_options(${name} PRIVATE -O1)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES TIMEOUT 300 LABELS "${arg_LABELS}")
+  if(arg_LABELS STREQUAL "unit")
+    add_dependencies(unit_tests ${name})
+  endif()
+endfunction()
+
+# shmstream_fuzzer(<name> SOURCES <file>... [LIBRARIES <target>...])
+# The libFuzzer program fuzz_<name>, under SHMSTREAM_FUZZ. Its seeds are in fuzz/corpus/<name>.
+function(shmstream_fuzzer name)
+  if(NOT SHMSTREAM_FUZZ)
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(fuzz_${name} ${arg_SOURCES})
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(fuzz_${name} PRIVATE shmstream::shmstream ${arg_LIBRARIES})
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz_${name})
 endfunction()
 
 set(SHMSTREAM_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that runs the end-to-end tests")
