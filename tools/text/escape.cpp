@@ -76,6 +76,10 @@ std::string escaped(std::string_view bytes) { return escape_with(bytes, ""); }
 
 std::string escaped_exactly(std::string_view bytes) { return escape_with(bytes, "\\"); }
 
+std::string double_quoted(std::string_view bytes) {
+  return '"' + escape_with(bytes, R"(\")") + '"';
+}
+
 std::string shell_word(std::string_view bytes) {
   const auto bare = [](char c) {
     return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
@@ -104,6 +108,22 @@ std::string clipped(std::string_view text, std::size_t width) {
     if (used > width) return out + "…";
     out += character.bytes;
   }
+}
+
+std::vector<std::string> wrapped(std::string_view text, std::size_t width) {
+  std::vector<std::string> lines(1);
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, text.find(' '));
+    text.remove_prefix(std::min(word.size() + 1, text.size()));
+    const std::size_t used = display_width(lines.back());
+    if (used != 0 && used + 1 + display_width(word) > width) {
+      lines.emplace_back();
+    } else if (used != 0) {
+      lines.back() += ' ';
+    }
+    lines.back() += word;
+  }
+  return lines;
 }
 
 }  // namespace shmctl

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace shmctl {
 
@@ -16,6 +17,9 @@ std::string escaped(std::string_view bytes);
 /// The same, but backslashes are doubled, so that different bytes never look alike.
 std::string escaped_exactly(std::string_view bytes);
 
+/// The same again, in double quotes.
+std::string double_quoted(std::string_view bytes);
+
 /// One word for bash that stands for exactly these bytes, and is safe to show.
 std::string shell_word(std::string_view bytes);
 
@@ -24,5 +28,8 @@ std::size_t display_width(std::string_view text);
 
 /// Escaped text cut to `width` columns. A cut ends in an ellipsis.
 std::string clipped(std::string_view text, std::size_t width);
+
+/// Escaped text broken at spaces into lines of `width` columns. A longer word stays whole.
+std::vector<std::string> wrapped(std::string_view text, std::size_t width);
 
 }  // namespace shmctl

@@ -1,6 +1,7 @@
 #include "tools/text/line_reader.h"
 
 #include <fmt/core.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -38,6 +39,11 @@ std::span<const std::string_view> LineReader::read() {
     fill();
   }
   return lines_;
+}
+
+bool LineReader::drained() const {
+  int waiting = 0;
+  return ended_ || (begin_ == end_ && ioctl(fd_, FIONREAD, &waiting) == 0 && waiting == 0);
 }
 
 void LineReader::fill() {

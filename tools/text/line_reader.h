@@ -34,6 +34,8 @@ class LineReader {
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
   /// Whether the input ended, as opposed to a stop.
   [[nodiscard]] bool ended() const { return ended_; }
+  /// Whether every byte that has come so far was returned. After a stop it tells if any is lost.
+  [[nodiscard]] bool drained() const;
 
  private:
   void fill();

@@ -27,24 +27,32 @@ bool becomes_writable(int fd) {
 Output::Output(int fd) : fd_(fd), terminal_(isatty(fd) != 0) {}
 
 void Output::flush() {
-  std::string_view rest = buffer_;
-  while (!rest.empty()) {
+  print(buffer_, fd_);
+  buffer_.clear();
+}
+
+void Output::check_open() const {
+  pollfd watched{fd_, 0, 0};
+  if (poll(&watched, 1, 0) > 0) throw OutputClosed();
+}
+
+void print(std::string_view bytes, int fd) {
+  while (!bytes.empty()) {
     // A writable pipe takes PIPE_BUF bytes without blocking.
     const bool stopping = stop_requested();
-    if (stopping && !becomes_writable(fd_)) throw OutputClosed();
-    const std::string_view part = stopping ? rest.substr(0, PIPE_BUF) : rest;
-    const ssize_t written = ::write(fd_, part.data(), part.size());
+    if (stopping && !becomes_writable(fd)) throw OutputClosed();
+    const std::string_view part = stopping ? bytes.substr(0, PIPE_BUF) : bytes;
+    const ssize_t written = ::write(fd, part.data(), part.size());
     if (written >= 0) {
-      rest.remove_prefix(static_cast<std::size_t>(written));
+      bytes.remove_prefix(static_cast<std::size_t>(written));
     } else if (errno == EPIPE) {
       throw OutputClosed();
     } else if (errno == EAGAIN) {
-      becomes_writable(fd_);
+      becomes_writable(fd);
     } else if (errno != EINTR) {
       throw std::system_error(errno, std::generic_category(), "cannot write the output");
     }
   }
-  buffer_.clear();
 }
 
 void note(std::string_view message) {

@@ -43,6 +43,8 @@ class Output {
 
   /// Throws OutputClosed, or std::system_error for a full disk and the like.
   void flush();
+  /// Throws OutputClosed if the reader has gone. For a writer with nothing to write.
+  void check_open() const;
 
  private:
   static constexpr std::size_t large = std::size_t{64} << 10U;
@@ -51,6 +53,9 @@ class Output {
   bool terminal_;
   std::string buffer_;
 };
+
+/// Writes at once. It throws as Output::flush() does.
+void print(std::string_view bytes, int fd = STDOUT_FILENO);
 
 /// Writes one line for the user to standard error, escaped.
 void note(std::string_view message);

@@ -159,6 +159,10 @@ std::string format_count(std::uint64_t count) {
   return fmt::format("{},{:03}", format_count(count / 1000), count % 1000);
 }
 
+std::string format_entries(std::uint64_t count) {
+  return format_count(count) + (count == 1 ? " entry" : " entries");
+}
+
 std::string format_compact(double value) {
   static constexpr std::array suffixes{"", "k", "M", "G", "T", "P", "E"};
   std::size_t power = 0;
@@ -195,6 +199,15 @@ std::string format_time(shmstream::Time time) {
   std::array<char, 64> text{};
   const std::size_t size = std::strftime(text.data(), text.size(), "%FT%T", &parts);
   return fmt::format("{}.{:03}Z", std::string_view{text.data(), size}, (time - whole).count());
+}
+
+void append_id(std::string& out, shmstream::Id id) {
+  constexpr std::size_t most_digits = 20;
+  std::array<char, 2 * most_digits + 1> text{};
+  char* end = std::to_chars(text.data(), text.data() + most_digits, id.ms).ptr;
+  *end++ = '-';
+  end = std::to_chars(end, end + most_digits, id.seq).ptr;
+  out.append(text.data(), static_cast<std::size_t>(end - text.data()));
 }
 
 shmstream::Time now() { return std::chrono::floor<Millis>(std::chrono::system_clock::now()); }

@@ -22,6 +22,8 @@ shmstream::Time parse_time(std::string_view text);
 
 /// "1,234,567".
 std::string format_count(std::uint64_t count);
+/// "1 entry", "1,234 entries".
+std::string format_entries(std::uint64_t count);
 /// "950", "12.3k", "4.5M": at most five columns.
 std::string format_compact(double value);
 /// "512 B", "32 MiB", "1.5 GiB".
@@ -30,6 +32,9 @@ std::string format_size(std::uint64_t bytes);
 std::string format_duration(shmstream::Millis duration);
 /// "2026-03-01T14:30:15.250Z".
 std::string format_time(shmstream::Time time);
+
+/// Appends what Id::str() returns, without its allocation.
+void append_id(std::string& out, shmstream::Id id);
 
 /// The wall clock.
 shmstream::Time now();
