@@ -1,0 +1,42 @@
+#pragma once
+
+#include <shmstream/stream.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "tools/transfer/entry_cursor.h"
+#include "tools/transfer/importer.h"
+
+namespace shmctl {
+
+/// Imports entries that bring their IDs. The stream's top ID says how far an earlier run came, so
+/// resuming needs no other record.
+class IdImporter : public Importer {
+ public:
+  IdImporter(ImportJob& job, const shmstream::Options& open);
+
+  void add(std::string_view line) override;
+  void close() override { stream_.sync(); }
+
+ protected:
+  void add_entry(const Record& record);
+
+  ImportJob& job_;
+  shmstream::Stream stream_;
+  /// The stream as this run found it.
+  shmstream::StreamInfo before_;
+
+ private:
+  void expect_imported(const Record& record);
+
+  shmstream::Producer producer_;
+  shmstream::Id previous_;
+  std::optional<EntryCursor> cursor_;
+  shmstream::StreamInfo latest_;
+  /// Entries of the file that the stream is taken to have had, and dropped.
+  std::uint64_t absent_ = 0;
+};
+
+}  // namespace shmctl
