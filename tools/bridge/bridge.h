@@ -29,7 +29,8 @@ struct BridgeOptions {
   std::string password_file{};
   /// --once: end when the target has caught up, rather than follow the source.
   bool once = false;
-  /// --give-up: fail once the server has been out of reach this long. Default: never.
+  /// --give-up: fail once the server has been out of reach this long. Default: never, or
+  /// 30 s with `once`.
   std::optional<shmstream::Millis> give_up{};
   /// --skip-gaps: go on when the source dropped entries that the target never got.
   bool skip_gaps = false;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "tools/bridge/side.h"
+
+namespace shmctl {
+
+/// Throws unless the target could be an earlier state of the source: it is not ahead, and its
+/// newest entries are the source's, apart from what either side has trimmed or deleted.
+/// Returns the target's tip.
+Tip check_agreement(Side& source, Side& target);
+
+}  // namespace shmctl
