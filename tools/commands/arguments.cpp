@@ -1,0 +1,122 @@
+#include "tools/commands/arguments.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+namespace shmctl::commands {
+
+void fail(std::string_view message) {
+  std::string text{message};
+  std::ranges::replace(text, '\0', ' ');  // what() would end there.
+  throw CommandError(text);
+}
+
+void fail_syntax() { fail("ERR syntax error"); }
+
+void fail_arity(std::string_view command) {
+  fail(fmt::format("ERR wrong number of arguments for '{}' command", command));
+}
+
+void fail_subcommand(Args args) {
+  fail(fmt::format("ERR unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.",
+                   args[1], to_upper(args[0])));
+}
+
+std::string_view excerpt(std::string_view word) { return word.substr(0, 128); }
+
+std::string to_upper(std::string_view word) {
+  std::string upper{word};
+  for (char& c : upper) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c;
+  return upper;
+}
+
+std::optional<std::int64_t> try_integer(std::string_view word) {
+  if (word.size() > 1 && (word.starts_with('0') || word.starts_with("-0"))) return std::nullopt;
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  if (error != std::errc{} || end != word.data() + word.size()) return std::nullopt;
+  return value;
+}
+
+std::int64_t parse_integer(std::string_view word, std::string_view error) {
+  const auto value = try_integer(word);
+  if (!value) fail(error);
+  return *value;
+}
+
+std::int64_t parse_at_least(std::string_view word, std::int64_t least, std::string_view error) {
+  const std::int64_t value = parse_integer(word, error);
+  if (value < least) fail(error);
+  return value;
+}
+
+std::optional<Id> try_id(std::string_view word, std::uint64_t missing_seq) {
+  constexpr std::size_t longest = 127;
+  return word.size() > longest ? std::nullopt : Id::try_parse(word, missing_seq);
+}
+
+Id parse_id(std::string_view word, std::uint64_t missing_seq) {
+  const auto id = try_id(word, missing_seq);
+  if (!id) fail("ERR Invalid stream ID specified as stream command argument");
+  return *id;
+}
+
+std::vector<Id> parse_ids(Args words) {
+  std::vector<Id> ids;
+  ids.reserve(words.size());
+  for (const std::string_view word : words) ids.push_back(parse_id(word));
+  return ids;
+}
+
+Id parse_bound(std::string_view word, std::uint64_t missing_seq) {
+  if (word == "-") return Id::min();
+  if (word == "+") return Id::max();
+  return parse_id(word, missing_seq);
+}
+
+Id parse_range_start(std::string_view word) {
+  if (!word.starts_with('(')) return parse_bound(word);
+  const Id excluded = parse_id(word.substr(1));
+  if (excluded == Id::max()) fail("ERR invalid start ID for the interval");
+  return excluded.next();
+}
+
+Id parse_range_end(std::string_view word) {
+  if (!word.starts_with('(')) return parse_bound(word, Id::max_part);
+  const Id excluded = parse_id(word.substr(1), Id::max_part);
+  if (excluded == Id::min()) fail("ERR invalid end ID for the interval");
+  return excluded.previous();
+}
+
+std::optional<shmstream::RefPolicy> try_policy(std::string_view word) {
+  if (is(word, "keepref")) return shmstream::RefPolicy::keep;
+  if (is(word, "delref")) return shmstream::RefPolicy::remove;
+  if (is(word, "acked")) return shmstream::RefPolicy::acked;
+  return std::nullopt;
+}
+
+DeleteOptions parse_delete_options(Args words) {
+  std::optional<shmstream::RefPolicy> policy;
+  Args ids;
+  while (!words.empty()) {
+    if (!policy && try_policy(words[0])) {
+      policy = try_policy(words[0]);
+      words = words.subspan(1);
+    } else if (is(words[0], "ids") && words.size() > 1) {
+      const std::size_t count =
+          parse_at_least(words[1], 1, "ERR Number of IDs must be a positive integer");
+      if (count > words.size() - 2) {
+        fail("ERR The `numids` parameter must match the number of arguments");
+      }
+      ids = words.subspan(2, count);
+      words = words.subspan(2 + count);
+    } else {
+      fail_syntax();
+    }
+  }
+  if (ids.empty()) fail_syntax();
+  return {policy.value_or(shmstream::RefPolicy::keep), ids};
+}
+
+}  // namespace shmctl::commands

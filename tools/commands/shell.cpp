@@ -1,0 +1,103 @@
+#include "tools/commands/shell.h"
+
+#include <poll.h>
+
+#include <cerrno>
+#include <ctime>
+#include <system_error>
+#include <vector>
+
+#include "tools/text/stop.h"
+
+namespace shmctl::commands {
+namespace {
+
+Format choose_format(const CliOptions& options, const Output& output) {
+  if (options.json) return Format::json;
+  return output.terminal() ? Format::terminal : Format::raw;
+}
+
+void sleep_on(const std::vector<shmstream::Watch>& watches,
+              std::optional<Clock::time_point> until) {
+  using namespace std::chrono_literals;
+  std::vector<pollfd> watched{{stop_fd(), POLLIN, 0}};
+  for (const shmstream::Watch& watch : watches) watched.push_back({watch.fd(), POLLIN, 0});
+  const auto left = until ? std::max<Clock::duration>(*until - Clock::now(), 0s) : 0s;
+  const timespec timeout{left / 1s, left % 1s / 1ns};
+  if (ppoll(watched.data(), watched.size(), until ? &timeout : nullptr, nullptr) < 0 &&
+      errno != EINTR) {
+    throw std::system_error(errno, std::generic_category(), "ppoll");
+  }
+}
+
+}  // namespace
+
+Shell::Shell(const CliOptions& options)
+    : instance_(options.streams), format_(choose_format(options, output_)) {
+  // As redis-cli does, so that records become objects.
+  if (options.json) session_.reply().set_protocol(Protocol::resp3);
+}
+
+bool Shell::run(Args args) {
+  const std::uint64_t errors = session_.errors();
+  session_.reply().buffer().clear();
+  verbatim_ = is(args[0], "info") && format_ != Format::json;
+  session_.execute(args);
+  finish_wait();
+  if (session_.wait() == nullptr) return session_.errors() == errors;
+  session_.reply().buffer().clear();  // It may hold half of an EXEC's reply.
+  return false;
+}
+
+bool Shell::run_line(std::string_view line) {
+  const auto words = splitter_.split(line);
+  if (words && !words->empty()) return run(*words);
+  verbatim_ = false;
+  session_.reply().buffer().clear();
+  if (!words) session_.reply().error("ERR Invalid argument(s): unbalanced quotes");
+  return words.has_value();
+}
+
+void Shell::finish_wait() {
+  if (session_.wait() != nullptr && session_.wait()->what != Wait::For::room) output_.flush();
+  std::vector<shmstream::Watch> watches;
+  std::vector<Awaited> watched;
+  const auto is_watched = [&](const Wait& wait) {
+    return std::ranges::equal(watched, wait.streams, [](const Awaited& was, const Awaited& now) {
+      return was.stream ? !was.stream->gone() : !now.stream;
+    });
+  };
+  while (session_.wait() != nullptr && !stop_requested()) {
+    const Wait& wait = *session_.wait();
+    if (is_watched(wait)) {
+      sleep_on(watches, wait.next_retry());
+    } else {
+      watched = wait.streams;
+      watches.clear();
+      for (const Awaited& awaited : watched) {
+        if (awaited.stream) watches.push_back(awaited.stream->watch());
+      }
+    }
+    for (shmstream::Watch& watch : watches) watch.arm();
+    session_.resume();
+  }
+}
+
+std::string_view Shell::error() {
+  const std::string_view reply = session_.reply().buffer();
+  return reply.starts_with('-') ? reply.substr(1, reply.size() - 3) : "";
+}
+
+void Shell::print() {
+  const std::string& reply = session_.reply().buffer();
+  if (reply.empty()) return;
+  render(reply, verbatim_ ? Format::raw : format_, output_.buffer());
+  if (verbatim_ && output_.buffer().ends_with("\r\n\n")) output_.buffer().pop_back();
+}
+
+void Shell::commit() {
+  instance_.keys.sync();
+  output_.flush();
+}
+
+}  // namespace shmctl::commands
