@@ -1,0 +1,1 @@
+shmstream_pytest(redis_face . PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR})
