@@ -109,8 +109,8 @@ void Mirror::check_no_gap() {
   if (origin.dropped() <= tip_.added + skipped_) return;
   const std::uint64_t lost = origin.dropped() - tip_.added - skipped_;
   const std::string what =
-      fmt::format("{} dropped up to {} entries after {} that {} never got", source_.name(),
-                  format_count(lost), tip_.id.str(), target_.name());
+      fmt::format("{} dropped up to {} after {} that {} never got", source_.name(),
+                  format_entries(lost), tip_.id.str(), target_.name());
   if (!options_.skip_gaps) throw std::runtime_error(what + ": --skip-gaps goes on without them");
   meter_.clear();
   note(what);

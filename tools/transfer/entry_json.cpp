@@ -4,12 +4,12 @@
 #include <modp_b64.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/container/small_vector.hpp>
 #include <boost/locale/utf.hpp>
-#include <charconv>
 #include <cstdint>
 #include <utility>
+
+#include "tools/text/units.h"
 
 namespace shmctl {
 namespace {
@@ -76,12 +76,6 @@ bool append_text(std::string& out, std::string_view bytes) {
   return true;
 }
 
-void append_decimal(std::string& out, std::uint64_t number) {
-  std::array<char, 20> digits;
-  const char* const end = std::to_chars(digits.begin(), digits.end(), number).ptr;
-  out.append(digits.data(), end - digits.data());
-}
-
 /// False, with `out` left half written, if a name is repeated or is not text.
 bool append_field_object(std::string& out, const shmstream::Entry& entry) {
   boost::container::small_vector<std::string_view, 32> names;
@@ -125,9 +119,7 @@ void append_bytes_json(std::string& out, std::string_view bytes) {
 
 void append_entry_json(std::string& out, const shmstream::Entry& entry, bool deliveries) {
   out += R"({"id":")";
-  append_decimal(out, entry.id().ms);
-  out += '-';
-  append_decimal(out, entry.id().seq);
+  append_id(out, entry.id());
   out += R"(","fields":)";
   const std::size_t fields_start = out.size();
   if (entry.deleted()) {
@@ -138,7 +130,7 @@ void append_entry_json(std::string& out, const shmstream::Entry& entry, bool del
   }
   if (deliveries) {
     out += R"(,"deliveries":)";
-    append_decimal(out, entry.deliveries());
+    out += std::to_string(entry.deliveries());
   }
   out += "}\n";
 }

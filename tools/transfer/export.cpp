@@ -47,8 +47,8 @@ std::uint64_t write_entries(const shmstream::Stream& stream, const shmstream::St
   }
   meter.clear();
   if (missed != 0) {
-    note(fmt::format("the stream dropped {} entries before the export reached them",
-                     format_count(missed)));
+    note(fmt::format("the stream dropped {} before the export reached them",
+                     format_entries(missed)));
   }
   return written;
 }

@@ -106,8 +106,7 @@ class ImportRun {
     }
     const std::uint64_t count = job_.totals.entries + job_.totals.skipped;
     if (count != 0 && !remedy.empty()) {
-      message += fmt::format(". The import stands at {} {}{}", format_count(count),
-                             count == 1 ? "entry" : "entries", remedy);
+      message += fmt::format(". The import stands at {}{}", format_entries(count), remedy);
     }
     throw std::runtime_error(message);
   }

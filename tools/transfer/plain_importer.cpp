@@ -155,9 +155,9 @@ class PlainImporter final : public Importer {
 
   [[noreturn]] void throw_other_file() const {
     throw std::runtime_error(
-        fmt::format("the file does not begin with the {} entries that were imported before: say "
+        fmt::format("the file does not begin with the {} that were imported before: say "
                     "where to go on with --from-line",
-                    format_count(earlier_.count)));
+                    format_entries(earlier_.count)));
   }
 
   [[nodiscard]] Bookmark bookmark(Bookmark::State state, const shmstream::StreamInfo& now) const {
