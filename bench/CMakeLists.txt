@@ -4,6 +4,7 @@ if(engine_type STREQUAL INTERFACE_LIBRARY AND NOT CMAKE_EXE_LINKER_FLAGS)
 endif()
 
 find_package(fmt REQUIRED)
+find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Boost REQUIRED)
 find_package(Threads REQUIRED)
@@ -18,6 +19,10 @@ add_library(shmbench_harness STATIC
   workloads/store.cpp workloads/workloads.cpp)
 target_include_directories(shmbench_harness PUBLIC .)
 target_link_libraries(shmbench_harness PUBLIC shmstream::shmstream fmt::fmt Threads::Threads)
+
+add_executable(shmstream_microbench
+  micro/group.cpp micro/producer.cpp micro/reader.cpp micro/stream.cpp)
+target_link_libraries(shmstream_microbench PRIVATE shmbench_harness benchmark::benchmark_main)
 
 add_executable(shmbench
   command_line.cpp main.cpp
@@ -40,6 +45,7 @@ endif()
 
 find_package(mimalloc REQUIRED)
 target_link_libraries(shmbench PRIVATE mimalloc)
+target_link_libraries(shmstream_microbench PRIVATE mimalloc)
 
 pkg_check_modules(zeromq QUIET IMPORTED_TARGET libzmq)
 if(zeromq_FOUND)

@@ -1,0 +1,6 @@
+if(NOT TARGET shmbench)
+  return()
+endif()
+
+shmstream_test(bench_harness_test SOURCES harness_test.cpp LIBRARIES shmbench_harness)
+shmstream_pytest(bench . SHMBENCH=$<TARGET_FILE:shmbench>)
