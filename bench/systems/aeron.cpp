@@ -200,7 +200,9 @@ class AeronReceiver final : public Receiver {
 template <typename Publisher>
 class AeronTransport final : public Transport {
  public:
-  explicit AeronTransport(const Setting& setting) : setting_(setting) {}
+  explicit AeronTransport(const Setting& setting) : setting_(setting) {
+    AeronNode::driver_context();
+  }
 
   std::unique_ptr<Sender> sender(Lane lane) override {
     return std::make_unique<Publisher>(setting_, node(false), lane);

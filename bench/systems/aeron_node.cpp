@@ -17,6 +17,15 @@ AeronNode::AeronNode(const Setting& setting, bool with_driver) {
   start_client(setting.spec, dir);
 }
 
+aeron_driver_context_t* AeronNode::driver_context() {
+  static const auto context = [] {
+    aeron_driver_context_t* made = nullptr;
+    aeron_check(aeron_driver_context_init(&made));
+    return Owned<aeron_driver_context_t>{made, aeron_driver_context_close};
+  }();
+  return context.get();
+}
+
 std::size_t AeronNode::term_length(const Spec& spec) {
   return std::max(4 * mib, std::bit_ceil(8 * spec.size));
 }
@@ -27,9 +36,7 @@ void AeronNode::work() const {
 }
 
 void AeronNode::start_driver(const Spec& spec, const std::string& dir) {
-  aeron_driver_context_t* context = nullptr;
-  aeron_check(aeron_driver_context_init(&context));
-  driver_context_.reset(context);
+  aeron_driver_context_t* context = driver_context();
   aeron_check(aeron_driver_context_set_dir(context, dir.c_str()));
   aeron_check(aeron_driver_context_set_threading_mode(context, AERON_THREADING_MODE_INVOKER));
   aeron_check(aeron_driver_context_set_ipc_term_buffer_length(context, term_length(spec)));

@@ -24,6 +24,9 @@ class AeronNode {
 
   AeronNode(const Setting& setting, bool with_driver);
 
+  /// Making one takes half a second, so the harness does it once and each run inherits a copy.
+  static aeron_driver_context_t* driver_context();
+
   /// 4 MiB, which stays in cache, unless the entries need more.
   static std::size_t term_length(const Spec& spec);
 
@@ -57,7 +60,6 @@ class AeronNode {
   void start_driver(const Spec& spec, const std::string& dir);
   void start_client(const Spec& spec, const std::string& dir);
 
-  Owned<aeron_driver_context_t> driver_context_{nullptr, aeron_driver_context_close};
   Owned<aeron_driver_t> driver_{nullptr, aeron_driver_close};
   Owned<aeron_context_t> context_{nullptr, aeron_context_close};
   Owned<aeron_t> client_{nullptr, aeron_close};
