@@ -49,7 +49,8 @@ class SHMSTREAM_API [[nodiscard]] Batch {
 
   // The next three are for a Consumer's batches. On any other that has entries they throw.
 
-  /// Acknowledges every entry that has not been nacked, and returns how many were still pending.
+  /// Acknowledges the entries that this consumer still holds, and returns their number. One that
+  /// was nacked, or has gone to another member, stays pending.
   std::size_t ack();
   /// Hands the entries that are still pending back to the group, to come again after `delay`.
   std::size_t nack(Millis delay = {});

@@ -128,7 +128,7 @@ class Entry {
   std::uint32_t size_;
   Form form_;
   std::uint32_t deliveries_;
-  std::uint32_t keyed_;
+  std::uint32_t prefix_;
 };
 
 }  // namespace shmstream

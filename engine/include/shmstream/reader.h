@@ -15,7 +15,8 @@ namespace shmstream {
 
 namespace engine {
 class Feed;
-}
+struct HandleAccess;
+}  // namespace engine
 
 /// Where a reader or a group starts.
 struct From {
@@ -71,7 +72,7 @@ class SHMSTREAM_API Source {
   [[nodiscard]] engine::Feed& feed() const { return *feed_; }
 
  private:
-  friend struct engine::Access;
+  friend struct engine::HandleAccess;
   std::shared_ptr<engine::Feed> feed_;
 };
 

@@ -25,7 +25,8 @@ namespace shmstream {
 
 namespace engine {
 class Attachment;
-}
+struct HandleAccess;
+}  // namespace engine
 
 /// XTRIM. Name `max_len`, `min_id` or both.
 struct Trim {
@@ -64,7 +65,7 @@ class SHMSTREAM_API Stream {
   static std::vector<std::string> list(const Location& location = {});
   /// Deletes a stream and its data, even a damaged one. False if there was none.
   static bool remove(std::string_view name, const Location& location = {});
-  /// Copies damaged data files into the stream's `damaged` folder and marks the entries that
+  /// Copies damaged data files to names that start with `damaged-`, and marks the entries that
   /// cannot be read as deleted, so that readers and groups pass them. Returns what it set aside.
   static Report repair(std::string_view name, const Options& options = {});
 
@@ -131,7 +132,7 @@ class SHMSTREAM_API Stream {
   [[nodiscard]] Report verify(const Progress& progress = {}) const;
 
  private:
-  friend struct engine::Access;
+  friend struct engine::HandleAccess;
   explicit Stream(std::shared_ptr<engine::Attachment> attachment);
 
   std::shared_ptr<engine::Attachment> attachment_;

@@ -1,0 +1,124 @@
+#include "engine/api/binding.h"
+
+#include <array>
+
+#include "engine/log/rollover.h"
+#include "engine/region/paths.h"
+#include "engine/store/state_file.h"
+
+namespace shmstream::engine {
+namespace {
+
+std::array<std::string, 2> candidates(const Region& region, const std::string& configured) {
+  return {configured, region.charter().data_path.data()};
+}
+
+/// A directory that this process may not enter is one that it cannot reach.
+std::optional<DataDir> reach(const std::string& path) {
+  try {
+    return DataDir::open(path);
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::permission_denied) throw;
+    return std::nullopt;
+  }
+}
+
+void make_data_directory(Session& session, const std::string& path, Disk& disk) {
+  const Charter& charter = session.region().charter();
+  std::optional<DataDir> directory;
+  while (!(directory = DataDir::open(path))) make_directory(path, charter.settings);
+  // If it is removed after this, so is the directory that was just opened, and nothing lands in it.
+  if (session.read(bounds_root).fate != Fate::open) return;
+  const Listing listing = directory->list();
+  if (listing.holds_stream() && !listing.markers.empty() &&
+      !directory->has(marker_name(charter.instance)))
+    return;
+  for (const std::uint64_t other : listing.markers) {
+    if (other != charter.instance) disk.unlink(directory->descriptor(), marker_name(other));
+  }
+  directory->create(disk, marker_name(charter.instance), charter.settings);
+  if (!listing.holds_stream()) {
+    Snapshot empty;
+    empty.facts.identity = charter.identity;
+    empty.facts.settings = charter.settings;
+    empty.facts.limits = session.read(limits_root);
+    empty.facts.dedup.scanned_to = Position::end_of_time;
+    write_state(disk, *directory, 0, empty);
+  }
+  disk.sync_directory(directory->descriptor());
+  // Its own name must be durable too, and those of the parents that were made for it.
+  for (std::string parent = path; parent != parent_of(parent);) {
+    parent = parent_of(parent);
+    if (const std::optional<DataDir> above = reach(parent);
+        above && access(parent.c_str(), W_OK) == 0) {
+      disk.sync_directory(above->descriptor());
+    }
+  }
+}
+
+void take_over_directory(const Region& region, const std::string& configured, Disk& disk) {
+  const std::string mine = marker_name(region.charter().instance);
+  for (const std::string& path : candidates(region, configured)) {
+    const std::optional<DataDir> directory = reach(path);
+    if (directory &&
+        (disk.rename(directory->descriptor(), marker_name(region.charter().predecessor), mine) ||
+         directory->has(mine))) {
+      return disk.sync_directory(directory->descriptor());
+    }
+  }
+}
+
+}  // namespace
+
+void bind_directory(Attachment& attachment, Session& session, const std::string& configured,
+                    Disk& disk) {
+  const Region& region = attachment.region();
+  const Charter& charter = region.charter();
+  std::atomic<std::uint32_t>& ready = region.header().checkpoint.data_ready;
+  if (ready.load(std::memory_order_acquire) == 0) {
+    if (charter.predecessor != 0) {
+      take_over_directory(region, configured, disk);
+    } else {
+      make_data_directory(session, charter.data_path.data(), disk);
+    }
+  }
+
+  std::optional<DataDir> other;
+  for (const std::string& path : candidates(region, configured)) {
+    std::optional<DataDir> directory = reach(path);
+    if (directory && directory->has(marker_name(charter.instance))) {
+      ready.store(1, std::memory_order_release);
+      return attachment.set_directory(std::move(*directory));
+    }
+    if (directory && directory->list().holds_stream()) other = std::move(directory);
+  }
+  if (!other || session.read(bounds_root).fate != Fate::open) return;
+
+  // Another region was built from the same data. If this one has nothing more, it just gives way.
+  const std::optional<Snapshot> saved = read_state(region.name(), *other).snapshot;
+  const bool same_stream = saved && saved->facts.identity == charter.identity;
+  if (ready.load(std::memory_order_acquire) == 0 ||
+      (same_stream && session.tail().position == session.read(mark_root).position)) {
+    return close_log(session, Fate::orphaned);
+  }
+  region.fail(
+      Errc::mismatch,
+      fmt::format("{} does not belong to the region {}, whose data was in {}; set "
+                  "SHMSTREAM_DATA_DIR as its "
+                  "creator did, or delete the region's file to go on from that directory",
+                  quote(other->path()), quote(region.path()), quote(charter.data_path.data())));
+}
+
+void destroy_data(const Region& region, const std::string& configured, Disk& disk) {
+  for (const std::string& path : candidates(region, configured)) {
+    const std::optional<DataDir> directory = reach(path);
+    if (!directory) continue;
+    if (directory->has(marker_name(region.charter().instance)) || directory->list().removed) {
+      directory->destroy(disk);
+    } else {
+      rmdir(path.c_str());
+    }
+  }
+}
+
+}  // namespace shmstream::engine

@@ -1,0 +1,177 @@
+#include "engine/group/claims.h"
+
+#include <algorithm>
+
+#include "engine/group/delivery.h"
+#include "engine/group/group_info.h"
+#include "engine/group/groups.h"
+#include "engine/group/settling.h"
+
+namespace shmstream::engine {
+
+template <class Step>
+Claimer::Walk Claimer::walk_rows(Walk start, Step&& step) {
+  const Walk end = session_.stepwise(start, [&](Transaction& tx, Walk& walk) {
+    const GroupState group(tx, session_.region(), key_);
+    return step(tx, group, group.enlist(caller_, now_), walk);
+  });
+  taken_.resize(end.taken);
+  return end;
+}
+
+void Claimer::note(Walk& walk, const Run& rows) {
+  taken_.resize(walk.taken++);
+  taken_.push_back(rows);
+  walk.rows += rows.size();
+}
+
+void Claimer::take(Transaction& tx, const GroupState& group, Ref<Member> member, Walk& walk,
+                   Run rows, std::uint32_t deliveries, std::uint64_t ms) {
+  group.rows().deliver(rows, member, ms, deliveries);
+  if (deliveries > rows.deliveries) group.edit_details().totals.redelivered += rows.size();
+  tx.edit(member).active_ms = now_;
+  rows.deliveries = deliveries;
+  note(walk, rows);
+}
+
+bool Claimer::idle_enough(const Run& rows, Millis min_idle) const {
+  return !rows.owner || static_cast<std::int64_t>(rows.stamp.idle(now_)) >= min_idle.count();
+}
+
+Batch Claimer::fetch(bool keep_deleted) {
+  auto loan = std::make_unique<Loan>();
+  fetch_rows(session_, taken_, keep_deleted, *loan);
+  return Loan::into_batch(std::move(loan));
+}
+
+Batch Claimer::read_pending(Id after, std::size_t count) {
+  walk_rows({.from = after}, [&](Transaction& tx, const GroupState& group, Ref<Member> member,
+                                 Walk& walk) {
+    const Run next =
+        walk.from == Id::max() ? Run{} : group.rows().owned_from(member, walk.from.next());
+    if (!next || walk.rows == count) return false;
+    const auto [rows, live] = live_prefix(tx, next.first(count - walk.rows));
+    walk.from = rows.last_id();
+    if (live) {
+      // Reading its own history does not make a consumer active.
+      const std::uint64_t active_ms = tx.get(member).active_ms;
+      take(tx, group, member, walk, rows, rows.deliveries_plus_one(), now_);
+      tx.edit(member).active_ms = active_ms;
+    } else {
+      note(walk, rows);
+    }
+    return true;
+  });
+  return fetch(true);
+}
+
+std::vector<Run> Claimer::idle_rows(Millis min_idle, std::size_t count) {
+  struct Place {
+    bool owned = false;
+    shm::Key next = 0;
+    std::size_t rows = 0;
+    std::size_t listed = 0;
+  };
+  std::vector<Run> runs;
+  const auto step = [&](Transaction& tx, Place& place) {
+    const PendingList list = GroupState(tx, session_.region(), key_).pending();
+    const Ref<Run> ref = (place.owned ? list.by_time : list.released).ceiling(tx, place.next);
+    const Run run = ref ? tx.get(ref) : Run{};
+    if (!ref || (place.owned ? !idle_enough(run, min_idle) : run.stamp.ms() > now_)) {
+      place.next = 0;
+      return !std::exchange(place.owned, true);
+    }
+    place.next = run.time_key() + 1;
+    runs.resize(place.listed);
+    for (Run rest = run; rest && place.rows < count && !tx.doomed();) {
+      const auto [rows, live] = live_prefix(tx, rest.first(count - place.rows));
+      rest = rest.after(rows.last_id());
+      if (!live) continue;
+      runs.push_back(rows);
+      place.rows += rows.size();
+    }
+    place.listed = runs.size();
+    return place.rows < count;
+  };
+  runs.resize(session_.stepwise(Place{}, step).listed);
+  return runs;
+}
+
+IdleClaimed Claimer::claim_idle(Millis min_idle, std::size_t count) {
+  // The rows are chosen first, or with no minimum it would meet again those that it has just taken.
+  const std::vector<Run> chosen = idle_rows(min_idle, count);
+  std::vector<PendingRow> before;
+  const Walk end =
+      walk_rows({}, [&](Transaction& tx, const GroupState& group, Ref<Member> member, Walk& walk) {
+        if (chosen.empty()) return false;
+        const Run& wanted = chosen[walk.steps++];
+        const Run rows = group.rows().from(wanted.first_id()).through(wanted.last_id());
+        if (rows && rows.stamp == wanted.stamp && rows.owner == wanted.owner) {
+          before.resize(walk.rows);
+          describe_rows(tx, rows, before);
+          take(tx, group, member, walk, rows, rows.deliveries_plus_one(), now_);
+        }
+        return walk.steps < chosen.size();
+      });
+  before.resize(end.rows);
+  return {fetch(true), std::move(before)};
+}
+
+Batch Claimer::claim(std::span<const Id> ids, const ClaimOptions& options) {
+  if (options.last_id) seek_group(session_, key_, From::after(*options.last_id), true);
+  const std::vector<Found> found = locate_all(session_, options.force ? ids : ids.first(0));
+  const std::uint64_t ms = options.delivered ? std::min(Id::at(*options.delivered).ms, now_) : now_;
+  walk_rows({}, [&](Transaction& tx, const GroupState& group, Ref<Member> member, Walk& walk) {
+    if (ids.empty()) return false;
+    const std::size_t index = walk.steps++;
+    Run row = group.rows().find(ids[index]);
+    if (!row && options.force && is_live(tx, found[index])) {
+      row = Run::ending_at(ids[index], found[index].position);
+      row.deliveries = 1;
+    }
+    if (row && !live_prefix(tx, row).live) {
+      group.rows().drop(row);
+    } else if (row && idle_enough(row, options.min_idle)) {
+      take(
+          tx, group, member, walk, row,
+          options.deliveries.value_or(options.just_id ? row.deliveries : row.deliveries_plus_one()),
+          ms);
+    }
+    return walk.steps < ids.size();
+  });
+  return fetch(false);
+}
+
+AutoClaimed Claimer::auto_claim(Millis min_idle, Id start, std::size_t count, bool just_id) {
+  constexpr std::size_t examined_per_row = 10;
+  const std::size_t most_steps = std::min(count, unlimited / examined_per_row) * examined_per_row;
+  std::vector<Id> purged;
+  const Walk end = walk_rows({.from = start}, [&](Transaction& tx, const GroupState& group,
+                                                  Ref<Member> member, Walk& walk) {
+    const Run next = group.rows().from(walk.from);
+    const std::size_t wanted = count - walk.rows - walk.listed;
+    if (!next || wanted == 0 || walk.steps == most_steps) {
+      walk.from = next ? next.first_id() : Id::min();
+      return false;
+    }
+    auto [rows, live] = live_prefix(tx, next.first(most_steps - walk.steps));
+    if (!live) {
+      rows = rows.first(wanted);
+      group.rows().drop(rows);
+      purged.resize(walk.listed);
+      rows.each([&](Id id, Position) { purged.push_back(id); });
+      walk.listed = purged.size();
+    } else if (idle_enough(rows, min_idle)) {
+      rows = rows.first(wanted);
+      take(tx, group, member, walk, rows, just_id ? rows.deliveries : rows.deliveries_plus_one(),
+           now_);
+    }
+    walk.steps += rows.size();
+    walk.from = rows.last_id().next();
+    return walk.from != Id::min();
+  });
+  purged.resize(end.listed);
+  return {end.from, fetch(false), std::move(purged)};
+}
+
+}  // namespace shmstream::engine

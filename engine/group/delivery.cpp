@@ -1,0 +1,132 @@
+#include "engine/group/delivery.h"
+
+#include <algorithm>
+
+#include "engine/group/groups.h"
+#include "engine/log/feed.h"
+
+namespace shmstream::engine {
+namespace {
+
+/// Makes the first entries pending, as many as the transaction and the heap have room for.
+std::size_t make_pending(Transaction& tx, const Region& region, const GroupState& group,
+                         Ref<Member> member, std::span<const Entry> entries, std::uint64_t now_ms) {
+  // A run, a node in each of its trees, and the same again if it splits a row left by a rewind.
+  constexpr std::uint32_t records_per_run = 8;
+  tx.need(shm::Need::growth);
+  if (!tx.can_allocate(records_per_run)) region.exhausted(false);
+  std::size_t done = 0;
+  do {
+    const Run run = run_of(entries.subspan(done));
+    if (!group.rows().deliver(run, member, now_ms, 1)) break;
+    done += run.size();
+  } while (done < entries.size() && tx.has_room() && !tx.doomed() &&
+           tx.can_allocate(records_per_run));
+  tx.edit(member).active_ms = now_ms;
+  return done;
+}
+
+}  // namespace
+
+Run run_of(std::span<const Entry> entries) {
+  const Entry& first = entries.front();
+  const auto in_step = [&](std::size_t index) {
+    const Entry& entry = entries[index];
+    return entry.id() == Id{first.id().ms, first.id().seq + index} &&
+           Access::position(entry) == Access::position(first) + index;
+  };
+  std::size_t count = std::min<std::size_t>(entries.size(), Run::max_rows);
+  if (!in_step(count - 1)) {
+    for (count = 1; in_step(count);) ++count;
+  }
+  return Run::ending_at(entries[count - 1].id(), Access::position(entries[count - 1]),
+                        static_cast<std::uint32_t>(count));
+}
+
+bool deliver_new(Session& session, Cursor& cursor, GroupCursor seen, const NewEntries& request,
+                 Loan& loan) {
+  const std::size_t first = loan.size();
+  const std::uint64_t missed_before = loan.missed;
+  cursor.seek(seen.position);
+  cursor.read(loan, request.max, request.until);
+  if (cursor.position() == seen.position) return true;
+
+  // A cursor that was set above the top hides the entries that have since landed below it.
+  const bool hidden = loan.size() > first && loan.entries()[first].id() <= seen.last_id;
+  if (hidden) {
+    loan.truncate(first);
+    cursor.seek(resolve(session, From::after(seen.last_id)).position);
+  }
+  const std::span<const Entry> entries = loan.entries().subspan(first);
+  const std::uint64_t now = session.now_ms();
+  const auto won = session.transact([&](Transaction& tx) -> std::optional<std::size_t> {
+    const GroupState group(tx, session.region(), request.group);
+    if (group.record().cursor != seen) return std::nullopt;
+    const Ref<Member> member = group.enlist(request.caller, now);
+    const std::size_t count = request.no_ack || entries.empty()
+                                  ? entries.size()
+                                  : make_pending(tx, session.region(), group, member, entries, now);
+    GroupCursor& next = group.edit_cursor();
+    if (count != 0) next = {Access::position(entries[count - 1]) + 1, entries[count - 1].id()};
+    if (count == entries.size()) next.position = cursor.position();
+    if (loan.missed != missed_before)
+      group.edit_details().totals.missed += loan.missed - missed_before;
+    return count;
+  });
+  loan.truncate(first + won.value_or(0));
+  if (!won) loan.missed = missed_before;
+  return loan.size() != first || loan.missed != missed_before;
+}
+
+Batch read_new(Session& session, const NewEntries& request) {
+  // Entries that a transaction has no room for are read again, so each round reads few.
+  constexpr std::size_t entries_per_round = 512;
+  auto loan = std::make_unique<Loan>();
+  Cursor cursor(session, Cursor::Mode::follow);
+  // An unbounded read ends, however fast the producers are.
+  const Position until = request.max > entries_per_round ? session.tail().position : request.until;
+  for (bool more = true; more;) {
+    const GroupCursor seen = session.transact([&](Transaction& tx) {
+      const GroupState group(tx, session.region(), request.group);
+      group.enlist(request.caller, session.now_ms());
+      return group.record().cursor;
+    });
+    const std::size_t before = loan->size();
+    const std::size_t max = before + std::min(request.max - before, entries_per_round);
+    try {
+      if (!deliver_new(session, cursor, seen,
+                       {request.group, request.caller, max, request.no_ack, until}, *loan))
+        continue;
+    } catch (const Error&) {
+      // What has been delivered must reach the caller. The next read meets the failure again.
+      if (before == 0) throw;
+      loan->truncate(before);
+      break;
+    }
+    more = loan->size() < request.max && cursor.position() != seen.position;
+  }
+  if (request.no_ack) release_consumed(session);
+  return Loan::into_batch(std::move(loan));
+}
+
+void fetch_rows(Session& session, std::span<const Run> runs, bool keep_deleted, Loan& loan) {
+  Cursor cursor(session, Cursor::Mode::browse);
+  loan.settle_for(unlimited);
+  for (const Run& run : runs) {
+    run.each([&](Id id, Position position) {
+      const std::size_t before = loan.size();
+      if (run.has_entries()) {
+        cursor.seek(position);
+        cursor.read(loan, before + 1, position + 1);
+      }
+      if (loan.size() == before) {
+        if (!keep_deleted) return;
+        Access::set_deleted(loan.room(1).front(), id, position);
+        loan.added(1);
+      }
+      Access::set_deliveries(loan.entries().back(), run.deliveries);
+    });
+  }
+}
+
+}  // namespace shmstream::engine

@@ -1,0 +1,171 @@
+#include "engine/group/member_feed.h"
+
+#include <algorithm>
+
+#include "engine/group/delivery.h"
+#include "engine/group/groups.h"
+#include "engine/group/settling.h"
+#include "engine/log/room.h"
+#include "engine/log/trim.h"
+
+namespace shmstream::engine {
+
+MemberFeed::MemberFeed(std::shared_ptr<Host> host, GroupKey group, std::string_view name,
+                       const ConsumerOptions& options, DeadLetterSink dead_letters)
+    : Feed(std::move(host), SeatKind::consumer,
+           {options.wait, options.on_gap, options.durable_only}),
+      group_(std::move(group)),
+      name_(name),
+      caller_(session().region(), name_, session().presence()),
+      no_ack_(options.no_ack),
+      dead_letters_(std::move(dead_letters)) {
+  enforce_limits(session());
+  if (!join()) {
+    session().region().fail(
+        Errc::busy, fmt::format("the consumer {} of the group {} is open in a live process; use "
+                                "another name, or close that one",
+                                quote(name_), quote(group_.name)));
+  }
+}
+
+bool MemberFeed::join() {
+  const Region& region = session().region();
+  session().note_change();
+  const auto inherited = session().transact([&](Transaction& tx) -> std::optional<std::uint64_t> {
+    const GroupState group(tx, region, group_);
+    const Ref<Member> existing = group.find_member(caller_);
+    if (existing && region.mapping().alive(tx.get(existing).holder)) return std::nullopt;
+    const Ref<Member> member = group.enlist(caller_, session().now_ms());
+    group.tie(member, caller_.holder);
+    return tx.get(member).pending;
+  });
+  if (!inherited) return false;
+  redelivery_ = {};
+  if (*inherited != 0) redelivery_.inherit();
+  watch_.look_at_all(session());
+  return true;
+}
+
+void MemberFeed::rejoin() {
+  Feed::rejoin();
+  // While the parent lives, the name is the parent's.
+  caller_ = Caller(session().region(), name_, session().presence());
+  if (join()) return;
+  name_ += fmt::format("#{}", static_cast<std::uint64_t>(session().presence()));
+  caller_ = Caller(session().region(), name_, session().presence());
+  join();
+}
+
+void MemberFeed::close() noexcept {
+  Feed::close();
+  if (session().forked()) return;
+  try {
+    remove_member(session(), group_, caller_, GroupState::Rows::release);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The group is gone. Or else the rows stay pending, and are released when the process ends.
+  }
+}
+
+void MemberFeed::survey() {
+  bool has_peers = false;
+  do {
+    session().transact([&](Transaction& tx) {
+      const GroupState group(tx, session().region(), group_);
+      const GroupDetails details = group.details();
+      const PendingList pending = group.pending();
+      seen_ = group.record().cursor;
+      next_due_ms_ = redelivery_.next_due(group);
+      single_chance_ = details.max_deliveries == 1 && !no_ack_;
+      has_peers = details.tied_members > 1;
+      others_hold_rows_ = false;
+      if (!has_peers || pending.size == pending.released_size) return;
+      const Ref<Member> me = group.find_member(caller_);
+      others_hold_rows_ = pending.size - pending.released_size > (me ? tx.get(me).pending : 0);
+    });
+  } while (has_peers && watch_.look(session(), others_hold_rows_));
+}
+
+void MemberFeed::fetch(Loan& loan, std::size_t max) {
+  for (;;) {
+    survey();
+    if (next_due_ms_ != ~std::uint64_t{0} && next_due_ms_ <= session().now_ms()) [[unlikely]] {
+      if (redeliver(loan, max)) return;
+    } else if (deliver_new(session(), cursor(), seen_,
+                           {group_, caller_, single_chance_ ? 1 : max, no_ack_, until()}, loan)) {
+      if (no_ack_) release_if_done(cursor().position());
+      return;
+    }
+  }
+}
+
+bool MemberFeed::redeliver(Loan& loan, std::size_t max) {
+  const Redelivery::Outcome outcome = redelivery_.take(session(), group_, caller_, max, no_ack_);
+  if (outcome.dead_letter) move_dead_letter(outcome.dead_letter);
+  loan.missed += outcome.missed;
+  // A row whose entry is trimmed at this very moment stays pending, and comes as a deleted entry.
+  fetch_rows(session(), redelivery_.taken(), true, loan);
+  if (loan.empty() || no_ack_) release_consumed(session());
+  return !loan.empty() || loan.missed != 0;
+}
+
+void MemberFeed::move_dead_letter(const Run& row) {
+  constexpr Millis retry_after{1000};
+  Loan loan;
+  fetch_rows(session(), {&row, 1}, true, loan);
+  const Entry& entry = loan.entries().front();
+  try {
+    if (!entry.deleted()) dead_letters_(entry);
+  } catch (const Error&) {
+    settle(loan.entries(), {Settlement::Kind::nack, retry_after});
+    throw;
+  }
+  // A kill before this leaves the row pending. Whoever takes it repeats the move, to no effect.
+  session().transact([&](Transaction& tx) {
+    const GroupState group(tx, session().region(), group_);
+    const Run pending = group.rows().find(entry.id());
+    if (!pending) return;
+    group.rows().drop(pending);
+    ++group.edit_details().totals.dead_lettered;
+  });
+}
+
+std::uint64_t MemberFeed::backlog(std::uint64_t enough) {
+  survey();
+  if (next_due_ms_ <= session().now_ms()) return enough;
+  cursor().seek(seen_.position);
+  return Feed::backlog(enough);
+}
+
+Timeout MemberFeed::due() {
+  constexpr std::uint64_t longest_ms = 3'600'000;
+  if (next_due_ms_ == ~std::uint64_t{0} && !others_hold_rows_) return forever;
+  const std::uint64_t now = session().now_ms();
+  return Millis{std::min(next_due_ms_ - std::min(next_due_ms_, now),
+                         others_hold_rows_ ? MemberWatch::period_ms + 1 : longest_ms)};
+}
+
+void MemberFeed::release_if_done(Position done_to) {
+  // Each group asks once as it passes the end of a segment, so the last to pass finds it free.
+  const Position end = session().glance().oldest_end();
+  if (done_to < end || end == released_at_) return;
+  released_at_ = end;
+  release_consumed(session());
+}
+
+std::size_t MemberFeed::settle(std::span<const Entry> entries, Settlement settlement) {
+  begin_call();
+  if (no_ack_) return 0;
+  const Settled settled = settle_own(session(), group_, caller_, entries, settlement);
+  release_if_done(settled.done_to);
+  return settled.rows;
+}
+
+bool MemberFeed::settle(Id id, Settlement settlement) {
+  begin_call();
+  if (settlement.kind == Settlement::Kind::ack) return ack_ids(session(), group_, {&id, 1}) != 0;
+  Entry entry{};
+  Access::set_deleted(entry, id, {});
+  return settle({&entry, 1}, settlement) != 0;
+}
+
+}  // namespace shmstream::engine

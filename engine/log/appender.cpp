@@ -1,0 +1,215 @@
+#include "engine/log/appender.h"
+
+#include "engine/log/dedup.h"
+#include "engine/log/large_record.h"
+#include "engine/log/recycler.h"
+#include "engine/log/room.h"
+
+namespace shmstream::engine {
+namespace {
+
+/// Looks for a key in the slots that the dedup table has yet to learn.
+class KeyCheck {
+ public:
+  KeyCheck(const Keyprint& print, const KeyLookup& lookup) : print_(print), lookup_(lookup) {}
+
+  /// Whether the key is known to be absent from the log up to `slot` of the pinned segment.
+  bool absent(const SegmentView& view, std::uint32_t slot) {
+    if (lookup_.scanned_to < view.segment().first) return false;
+    if (!next_) {
+      next_ = view.slot_of(static_cast<std::uint32_t>(
+          std::min<std::uint64_t>(lookup_.scanned_to - view.segment().first, Slot::max_entries)));
+    }
+    for (; *next_ < slot; ++*next_) {
+      const Slot run = view.slot(*next_);
+      // A keyed record is always alone in its run.
+      if (run.end() == view.entries_in(*next_) + 1 &&
+          view.record(run.offset()).is(RecordHeader::keyed) &&
+          load_bytes<Keyprint>(view.at(run.offset())).key == print_.key) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+ private:
+  const Keyprint& print_;
+  KeyLookup lookup_;
+  std::optional<std::uint32_t> next_;
+};
+
+}  // namespace
+
+Appender::Appender(std::shared_ptr<Host> host, Timeout timeout)
+    : host_(std::move(host)),
+      session_(*host_, SeatKind::producer),
+      publisher_(session_),
+      max_run_bytes_(max_run_bytes(region().geometry())),
+      timeout_(timeout) {}
+
+void Appender::begin_call() {
+  if (session_.forked()) {
+    session_.rejoin();
+    publisher_.reset();
+    reserved_ = Reserved::no;
+  }
+  if (reserved_ != Reserved::no) {
+    region().fail(Errc::invalid_argument,
+                  "this producer has an open reservation; commit or drop it first");
+  }
+}
+
+void Appender::check_size(std::size_t size) const {
+  if (const std::uint64_t most = max_entry_size(region().geometry()); size > most) {
+    region().fail(
+        Errc::limit,
+        fmt::format("an entry of {} bytes is over its limit of {} ({}); split the entry, or "
+                    "create the stream with more memory",
+                    size, most, format_bytes(most)));
+  }
+}
+
+void Appender::check(const Encoded& encoded) const {
+  if (encoded.hollow()) region().fail(Errc::invalid_argument, "an entry needs at least one field");
+  if (encoded.size() > max_run_bytes_) check_size(encoded.size());
+}
+
+void Appender::refuse_full(std::string_view detail) {
+  region().fail(Errc::full, fmt::format("it is full: {}{}", why_full(session_, true), detail));
+}
+
+std::optional<Id> Appender::append_unusual(Payload payload, NewId how, Timeout timeout) {
+  begin_call();
+  shm::Deadline deadline(timeout);
+  const std::optional<Appended> appended = append_special(Encoded(payload), nullptr, how, deadline);
+  return appended ? std::optional{appended->id} : std::nullopt;
+}
+
+std::optional<Appended> Appender::append_once(Payload payload, DedupKey key, Timeout timeout) {
+  begin_call();
+  shm::Deadline deadline(timeout);
+  const Keyprint print = print_key(key, payload, session_.now_ms());
+  return append_special(Encoded(payload), &print, {}, deadline);
+}
+
+std::optional<Appended> Appender::append_special(const Encoded& encoded, const Keyprint* print,
+                                                 NewId how, shm::Deadline& deadline) {
+  check(encoded);
+  const std::size_t prefix = print != nullptr ? sizeof *print : 0;
+  const bool large = RecordHeader::stride(prefix + encoded.size()) > max_run_bytes_;
+  bool scattered = false;
+
+  const auto attempt = [&]() -> std::optional<Appended> {
+    for (;;) {
+      std::optional<KeyCheck> key_check;
+      if (print != nullptr) {
+        session_.require_open();
+        const KeyLookup lookup = look_up_key(session_, *print);
+        if (lookup.id) return count_duplicate(session_), Appended{*lookup.id, true};
+        key_check.emplace(*print, lookup);
+      }
+      if (large && !scattered && !(scattered = scatter(session_, encoded, deadline, stub_)))
+        return std::nullopt;
+      const std::size_t body_size =
+          prefix + (large ? stub_.size() * sizeof stub_[0] : encoded.size());
+      const RunShape run{static_cast<std::uint32_t>(RecordHeader::stride(body_size)), 1};
+      std::byte* body = publisher_.claim(run, how, deadline);
+      if (body == nullptr) return std::nullopt;
+
+      store_bytes(body - RecordHeader::bytes, static_cast<std::uint32_t>(body_size) |
+                                                  encoded.flags() |
+                                                  (large ? RecordHeader::large : 0) |
+                                                  (print != nullptr ? RecordHeader::keyed : 0));
+      if (print != nullptr) store_bytes(body, *print);
+      if (large) {
+        std::memcpy(body + prefix, stub_.data(), body_size - prefix);
+      } else {
+        encoded.write(body + prefix);
+      }
+      const std::optional<Id> id = publisher_.publish(run, how, [&] {
+        if (large) session_.seat().intent.store(publisher_.slot() + 1, std::memory_order_release);
+        return !key_check || key_check->absent(publisher_.view(), publisher_.slot());
+      });
+      if (id) return Appended{*id, false};
+      session_.seat().intent.store(0, std::memory_order_release);
+    }
+  };
+
+  const PinScope scope(session_);
+  try {
+    const std::optional<Appended> appended = attempt();
+    if (large) settle_blocks(session_, session_.seat());
+    return appended;
+  } catch (...) {
+    if (large) settle_blocks(session_, session_.seat());
+    throw;
+  }
+}
+
+std::pair<std::size_t, Id> Appender::append_batch(std::span<const Payload> payloads,
+                                                  std::span<Id> ids, Timeout timeout) {
+  begin_call();
+  if (!ids.empty() && ids.size() < payloads.size()) {
+    region().fail(Errc::invalid_argument,
+                  "a batch has more entries than there is room for their IDs");
+  }
+  // A bad entry is refused before any is appended.
+  std::size_t total = 0;
+  for (const Payload payload : payloads) {
+    const Encoded encoded(payload);
+    if (encoded.size() > max_run_bytes_ || encoded.hollow()) check(encoded);
+    total += RecordHeader::stride(encoded.size());
+  }
+
+  shm::Deadline deadline(timeout);
+  const PinScope scope(session_);
+  std::size_t done = 0;
+  Id last;
+  while (done < payloads.size()) {
+    const std::span<const Payload> rest = payloads.subspan(done);
+    const RunShape run =
+        total <= max_run_bytes_ && rest.size() <= Slot::max_entries
+            ? RunShape{static_cast<std::uint32_t>(total), static_cast<std::uint32_t>(rest.size())}
+            : part_of(rest);
+    std::optional<Id> id;
+    if (run.count == 0) {
+      if (const auto appended = append_special(Encoded(rest[0]), nullptr, {}, deadline))
+        id = appended->id;
+    } else {
+      id = put(run, {}, deadline, [&](std::byte* body) {
+        for (const Payload payload : rest.first(run.count)) {
+          const Encoded encoded(payload);
+          write_record(body, encoded);
+          body += RecordHeader::stride(encoded.size());
+        }
+      });
+    }
+    if (!id) break;
+    last = *id;
+    const std::size_t count = std::max<std::size_t>(run.count, 1);
+    for (std::size_t i = 0; i < count && !ids.empty(); ++i)
+      ids[done + i] = {last.ms, last.seq - (count - 1 - i)};
+    done += count;
+  }
+  return {done, last};
+}
+
+RunShape Appender::part_of(std::span<const Payload> payloads) const {
+  // Parts are small, so that little is left unused at the end of each segment.
+  RunShape run{0, 0};
+  for (const Payload payload : payloads) {
+    const std::size_t bytes = run.bytes + RecordHeader::stride(Encoded(payload).size());
+    if (bytes > (run.count == 0 ? max_run_bytes_ : max_run_bytes_ / 12)) break;
+    run = {static_cast<std::uint32_t>(bytes), run.count + 1};
+  }
+  return run;
+}
+
+std::optional<Id> Appender::raise_top(Id id, Timeout timeout) {
+  begin_call();
+  shm::Deadline deadline(timeout);
+  const PinScope scope(session_);
+  return put({0, 0}, id, deadline, [](std::byte*) {});
+}
+
+}  // namespace shmstream::engine

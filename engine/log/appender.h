@@ -1,0 +1,99 @@
+#pragma once
+
+#include <shmstream/producer.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/log/publisher.h"
+#include "engine/log/record.h"
+#include "engine/log/session.h"
+
+namespace shmstream::engine {
+
+/// A Producer's engine: turns payloads into records for the Publisher. Calls return nothing when
+/// there is no room within the timeout.
+class Appender {
+ public:
+  Appender(std::shared_ptr<Host> host, Timeout timeout);
+
+  [[gnu::always_inline]] std::optional<Id> append(Payload payload, NewId how, Timeout timeout) {
+    const Encoded encoded(payload);
+    const std::size_t stride = RecordHeader::stride(encoded.size());
+    if (stride > max_run_bytes_ || busy() || encoded.hollow()) [[unlikely]] {
+      return append_unusual(payload, how, timeout);
+    }
+    shm::Deadline deadline(timeout);
+    const PinScope scope(session_);
+    return put({static_cast<std::uint32_t>(stride), 1}, how, deadline,
+               [&](std::byte* body) { write_record(body, encoded); });
+  }
+
+  std::optional<Appended> append_once(Payload payload, DedupKey key, Timeout timeout);
+  /// Returns how many it appended, and the last ID.
+  std::pair<std::size_t, Id> append_batch(std::span<const Payload> payloads, std::span<Id> ids,
+                                          Timeout timeout);
+  /// Raises the top ID.
+  std::optional<Id> raise_top(Id id, Timeout timeout);
+
+  std::optional<std::span<std::byte>> reserve(std::size_t size, Timeout timeout);
+  std::optional<Id> commit(std::span<std::byte> bytes, NewId how, Timeout timeout);
+  void abandon() noexcept;
+
+  [[nodiscard]] Timeout timeout() const { return timeout_; }
+  [[nodiscard]] const Region& region() const { return session_.region(); }
+  /// Throws Errc::full, with the cause and then `detail`.
+  [[noreturn]] void refuse_full(std::string_view detail = {});
+
+ private:
+  enum class Reserved : std::uint8_t { no, in_place, aside };
+
+  [[nodiscard]] bool busy() const { return session_.forked() || reserved_ != Reserved::no; }
+
+  [[gnu::always_inline]] void write_record(std::byte* body, const Encoded& encoded) const {
+    publisher_.prefetch(body, encoded.size() + RecordHeader::bytes);
+    store_bytes(body - RecordHeader::bytes,
+                static_cast<std::uint32_t>(encoded.size()) | encoded.flags());
+    encoded.write(body);
+  }
+
+  /// Publishes the run that `write(body)` makes, in whichever segment takes it.
+  template <class Write>
+  [[gnu::always_inline]] std::optional<Id> put(RunShape run, NewId how, shm::Deadline& deadline,
+                                               Write&& write) {
+    while (std::byte* body = publisher_.claim(run, how, deadline)) {
+      write(body);
+      if (const auto id = publisher_.publish(run, how, [] { return true; })) [[likely]] {
+        return id;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Readies the handle for a call: after a fork, and not during a reservation.
+  void begin_call();
+  void check(const Encoded& encoded) const;
+  void check_size(std::size_t size) const;
+  /// The first payloads that go in one run. None if the very first is large.
+  [[nodiscard]] RunShape part_of(std::span<const Payload> payloads) const;
+  std::optional<Id> append_unusual(Payload payload, NewId how, Timeout timeout);
+  /// Appends one record that may be large, keyed or both.
+  std::optional<Appended> append_special(const Encoded& encoded, const Keyprint* print, NewId how,
+                                         shm::Deadline& deadline);
+
+  std::shared_ptr<Host> host_;
+  Session session_;
+  Publisher publisher_;
+  std::uint32_t max_run_bytes_;
+  Reserved reserved_ = Reserved::no;
+  Timeout timeout_;
+  std::vector<std::uint32_t> stub_;
+  /// Holds a reservation that is too large for a segment.
+  std::vector<std::byte> aside_;
+};
+
+}  // namespace shmstream::engine

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/log/loan.h"
+#include "engine/log/session.h"
+
+namespace shmstream::engine {
+
+/// Reads the log in order, from disk and from memory alike. Between calls it holds nothing.
+class Cursor {
+ public:
+  enum class Mode : std::uint8_t {
+    follow,  ///< Live entries. A gap ends the read, and is counted in the loan by the next.
+    browse,  ///< Live entries, passing gaps in silence.
+    raw,     ///< Trimmed and deleted entries too, as long as they are stored.
+  };
+
+  Cursor(Session& session, Mode mode, Position position = {})
+      : session_(session), mode_(mode), position_(position) {}
+
+  [[nodiscard]] Position position() const { return position_; }
+  /// `position` is not above the tail.
+  void seek(Position position) {
+    if (position != position_) placed_ = false;
+    position_ = position;
+  }
+
+  /// Adds entries below `until` to the loan, until it has `max` or is satisfied.
+  void read(Loan& loan, std::size_t max, Position until = Position::end_of_time);
+
+  /// Whether the log has grown past the cursor, or may have.
+  [[nodiscard]] bool poll();
+
+  /// How many slots the last read passed, if it went on to the end of the log. Else zero.
+  [[nodiscard]] std::uint32_t slots_drained() const { return drained_; }
+
+ private:
+  /// Moves past what is not live, and lowers `stop` to where that next begins. False at a gap.
+  bool pass_removed(Loan& loan, Position& stop);
+  bool read_from_disk(Loan& loan, std::size_t most);
+  /// Pins the segment that holds the position. False if that has left memory.
+  bool enter();
+  bool place();
+  /// Moves from a seal to the next segment. False if there is none yet.
+  bool cross_seal();
+  /// Decodes entries from the pinned segment. False when it has no more.
+  bool decode(Loan& loan, std::span<Entry> out);
+
+  Session& session_;
+  Mode mode_;
+  bool placed_ = false;
+  Position position_;
+  SegmentView view_;
+  std::uint32_t slot_ = 0;
+  /// Of the next record, in the middle of a run. Else zero.
+  std::uint32_t offset_ = 0;
+  /// Where the next run will probably be.
+  std::uint32_t guess_ = 0;
+  std::uint32_t drained_ = 0;
+};
+
+}  // namespace shmstream::engine

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <shmstream/reader.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "engine/log/cursor.h"
+#include "engine/log/doorbell.h"
+#include "engine/log/loan.h"
+#include "engine/log/session.h"
+
+namespace shmstream::engine {
+
+/// What a Consumer can do with entries that it holds.
+struct Settlement {
+  enum class Kind : std::uint8_t { ack, nack, extend };
+
+  Kind kind;
+  Millis delay{};
+};
+
+/// The engine of a Reader, and the base of a Consumer's: batches, and the ways of waiting for them.
+class Feed {
+ public:
+  struct Manner {
+    Wait wait;
+    OnGap on_gap;
+    bool durable_only;
+  };
+
+  Feed(std::shared_ptr<Host> host, SeatKind kind, Manner manner);
+  virtual ~Feed();
+
+  /// `self` is this feed. The batch keeps it alive.
+  Batch read(const std::shared_ptr<Feed>& self, const ReadRequest& request);
+  void take_back(std::unique_ptr<Loan> loan) noexcept;
+  void seek(From from);
+  int fd();
+  static std::optional<std::size_t> wait_any(std::span<Feed* const> feeds, Timeout timeout);
+
+  /// `entries` are in ID order. Returns how many it applied to.
+  virtual std::size_t settle(std::span<const Entry> entries, Settlement settlement);
+  /// The user's handle is gone. Batches may outlive it.
+  virtual void close() noexcept;
+
+ protected:
+  /// Adds what there is now, without waiting.
+  virtual void fetch(Loan& loan, std::size_t max);
+  /// How many entries a fetch could return now, counting no further than `enough` needs.
+  virtual std::uint64_t backlog(std::uint64_t enough);
+  /// After a fetch or backlog() that found nothing: when time alone may change that.
+  virtual Timeout due() { return forever; }
+  virtual void rejoin();
+
+  void begin_call() {
+    if (session_.forked()) [[unlikely]] {
+      rejoin();
+    }
+  }
+  [[nodiscard]] Session& session() { return session_; }
+  [[nodiscard]] Cursor& cursor() { return cursor_; }
+  /// The end of what this feed may read.
+  [[nodiscard]] Position until() const {
+    return manner_.durable_only ? session_.glance().mark() : Position::end_of_time;
+  }
+
+ private:
+  [[nodiscard]] shm::Signal& signal() const;
+  [[nodiscard]] bool has_news();
+  /// After a wait in vain: looks for what nobody lived to announce.
+  void upkeep();
+  /// Waits until `news()` or a tick. False if the deadline had passed.
+  template <class News>
+  bool wait(shm::Deadline& deadline, News&& news);
+  void await_backlog(std::size_t min, shm::Deadline& deadline);
+  std::unique_ptr<Loan> borrow(std::size_t at_least);
+  void note_pace(std::size_t entries);
+
+  std::shared_ptr<Host> host_;
+  Session session_;
+  Cursor cursor_;
+  Manner manner_;
+  /// Entries up to this ID are not for this reader.
+  Id skip_;
+  std::uint64_t events_ = 0;
+  Timeout spin_budget_;
+  /// When a read last drained several slots, and whether they had come very fast.
+  std::uint64_t drained_at_ = 0;
+  bool hot_ = false;
+  std::array<std::unique_ptr<Loan>, 2> spare_loans_;
+  std::unique_ptr<Doorbell> doorbell_;
+};
+
+/// The position that follows `from`, and the last ID that it skips.
+Tail resolve(Session& session, From from);
+
+}  // namespace shmstream::engine

@@ -1,0 +1,107 @@
+#include "engine/log/large_record.h"
+
+#include <shmstream/limits.h>
+
+#include <algorithm>
+
+#include "engine/log/rollover.h"
+#include "engine/log/room.h"
+
+namespace shmstream::engine {
+namespace {
+
+/// Left clean beside a large record: one for its stub's segment, one to close that segment later.
+constexpr std::uint32_t spare_blocks = 2;
+
+/// The words of a stub, after any Keyprint.
+struct Stub {
+  Stub(const SegmentView& view, std::uint32_t offset, RecordHeader header)
+      : prefix(header.is(RecordHeader::keyed) ? sizeof(Keyprint) : 0),
+        words((header.body_size() - prefix) / 4),
+        start(view.at(offset + prefix)) {}
+
+  [[nodiscard]] std::uint32_t word(std::size_t index) const {
+    return index < words ? load_bytes<std::uint32_t>(start + index * 4) : ~std::uint32_t{0};
+  }
+
+  std::uint32_t prefix;
+  std::uint32_t words;
+  const std::byte* start;
+};
+
+/// Blocks leave with their segment, so those of the current one can leave only once it is closed.
+void close_if_it_has_large_records(Session& session) {
+  const PinScope scope(session);
+  const SegmentView view = session.pin_current();
+  shm::Deadline at_once({});
+  if (session.read(view.segment().block).next) roll_over(session, view, {}, at_once);
+}
+
+}  // namespace
+
+std::uint32_t max_run_bytes(const Geometry& geometry) { return geometry.block_size / 4 * 3; }
+
+std::uint64_t max_entry_size(const Geometry& geometry) {
+  const std::uint64_t blocks =
+      std::min(geometry.block_count - 4 * spare_blocks, geometry.block_size / 8);
+  return std::min<std::uint64_t>(blocks * geometry.block_size, limits::entry_size);
+}
+
+bool scatter(Session& session, const Encoded& payload, shm::Deadline& deadline,
+             std::vector<std::uint32_t>& stub) {
+  const Region& region = session.region();
+  const std::size_t block_size = region.geometry().block_size;
+  const auto count =
+      static_cast<std::uint32_t>(shm::round_up(payload.size(), block_size) / block_size);
+  const auto take = [&](Transaction& tx) {
+    shm::BlockPool& pool = tx.edit(pool_root);
+    if (pool.clean_count < count + spare_blocks) return false;
+    const Ref<shm::Block> chain = pool.take(tx, count);
+    stub.assign(1, static_cast<std::uint32_t>(payload.size()));
+    shm::BlockPool::walk(
+        tx, chain, [&](Ref<shm::Block>, const shm::Block& block) { stub.push_back(block.index); });
+    pool.loosen(tx, chain, session.seat_id(), shm::Block::Use::filling);
+    return true;
+  };
+  while (!session.transact(take)) {
+    if (make_room(session)) continue;
+    close_if_it_has_large_records(session);
+    if (!await_room(session, count + spare_blocks, deadline)) return false;
+  }
+
+  std::size_t done = 0;
+  payload.emit([&](const char* from, std::size_t size) {
+    while (size != 0) {
+      const std::size_t piece = std::min(size, block_size - done % block_size);
+      std::memcpy(region.block(stub[1 + done / block_size]) + done % block_size, from, piece);
+      from += piece;
+      size -= piece;
+      done += piece;
+    }
+  });
+  return true;
+}
+
+const std::byte* gather(const Region& region, const SegmentView& view, std::uint32_t offset,
+                        RecordHeader& header, Loan& loan) {
+  const Stub stub(view, offset, header);
+  const std::uint32_t size = stub.word(0);
+  if (size > max_entry_size(region.geometry())) region.damaged("a large record has a wrong size");
+  std::byte* body = loan.allocate(stub.prefix + size);
+  std::memcpy(body, view.at(offset), stub.prefix);
+  for (std::size_t done = 0; done < size; done += view.size()) {
+    std::memcpy(body + stub.prefix + done, region.block(stub.word(1 + done / view.size())),
+                std::min<std::size_t>(size - done, view.size()));
+  }
+  header.bits =
+      (header.bits & (RecordHeader::has_fields | RecordHeader::keyed)) | (stub.prefix + size);
+  return body;
+}
+
+std::optional<std::uint32_t> first_block_of(const SegmentView& view, std::uint32_t offset) {
+  const RecordHeader header = view.record(offset);
+  if (!header.is(RecordHeader::large)) return std::nullopt;
+  return Stub(view, offset, header).word(1);
+}
+
+}  // namespace shmstream::engine

@@ -1,0 +1,87 @@
+#include "engine/log/loan.h"
+
+#include <algorithm>
+
+namespace shmstream::engine {
+namespace {
+
+constexpr std::size_t upper_pins = shm::Seat::pin_count - 1;
+constexpr std::size_t a_lot = std::size_t{1} << 20U;
+
+}  // namespace
+
+void Loan::lend_from(Session& session, std::size_t at_least) {
+  at_least_ = at_least;
+  if (session.lender != nullptr) return;
+  session.lender = this;
+  session_ = &session;
+}
+
+void Loan::clear() {
+  // In a forked child the pins are the parent's.
+  if (session_ != nullptr && session_->lender == this && !session_->forked()) {
+    for (; pins_ != 0; --pins_) session_->seat().unpin(pins_);
+    session_->lender = nullptr;
+  }
+  session_ = nullptr;
+  pins_ = size_ = buffer_ = buffer_used_ = 0;
+  missed = 0;
+  at_least_ = ~std::size_t{0};
+  // One huge entry must not leave its handle huge for good.
+  if (std::exchange(copied_, 0) > 32 * a_lot) buffers_.clear();
+}
+
+bool Loan::satisfied() const {
+  return size_ >= at_least_ && (pins_ == upper_pins || copied_ >= a_lot);
+}
+
+void Loan::grow(std::size_t most) {
+  constexpr std::size_t first_step = 1024;
+  entries_.resize(size_ + std::max(size_, std::min(most, first_step)));
+}
+
+void Loan::secure(const SegmentView& segment, std::size_t first) {
+  if (first == size_ || (pins_ != 0 && pinned_segment_ == segment.segment().number)) return;
+  if (session_ != nullptr && pins_ < upper_pins) {
+    session_->seat().keep(++pins_);
+    pinned_segment_ = segment.segment().number;
+    return;
+  }
+  const std::less_equal<const void*> not_after;
+  for (Entry& entry : entries().subspan(first)) {
+    const char* body = Access::body(entry).data();
+    // A large record has been gathered already.
+    if (not_after(segment.at(0), body) && not_after(body, segment.at(segment.size()))) copy(entry);
+  }
+}
+
+void Loan::copy(Entry& entry) {
+  const std::string_view body = Access::body(entry);
+  std::byte* to = allocate(body.size());
+  copy_bytes(to, body.data(), body.size());
+  Access::move_body(entry, to);
+}
+
+std::byte* Loan::allocate(std::size_t size) {
+  size = shm::round_up(size, 8);
+  if (buffer_ == buffers_.size() || buffers_[buffer_].size - buffer_used_ < size) [[unlikely]] {
+    if (buffer_used_ != 0) ++buffer_;
+    buffer_used_ = 0;
+    if (buffer_ == buffers_.size()) buffers_.push_back({});
+    if (buffers_[buffer_].size < std::max<std::size_t>(size, 1)) {
+      const std::size_t bytes = std::max(size, std::clamp<std::size_t>(copied_, 512, a_lot));
+      // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+      buffers_[buffer_] = {std::make_unique_for_overwrite<std::byte[]>(bytes), bytes};
+    }
+  }
+  copied_ += size;
+  return buffers_[buffer_].bytes.get() + std::exchange(buffer_used_, buffer_used_ + size);
+}
+
+Batch Loan::into_batch(std::unique_ptr<Loan> loan) {
+  const std::span<const Entry> entries = loan->entries();
+  const std::uint64_t missed = loan->missed;
+  return Access::batch(loan.release(), entries, missed);
+}
+
+}  // namespace shmstream::engine

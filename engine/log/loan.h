@@ -1,0 +1,84 @@
+#pragma once
+
+#include <shmstream/batch.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/log/record.h"
+#include "engine/log/session.h"
+
+namespace shmstream::engine {
+
+class Feed;
+
+/// The storage behind a Batch: its entries, and the pins or copies that keep their bytes in place.
+/// It is reused, so that reading allocates only while batches are still growing.
+class Loan {
+ public:
+  Loan() = default;
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() { clear(); }
+
+  /// Lets entries stay in shared memory under the session's upper pins, if nobody else has those.
+  /// A read that can pin no more stops there, once it has `at_least` entries.
+  void lend_from(Session& session, std::size_t at_least = 1);
+  /// Lets a read stop once it has copied a lot, and has `at_least` entries.
+  void settle_for(std::size_t at_least) { at_least_ = at_least; }
+  /// Drops the entries and the pins.
+  void clear();
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] std::span<Entry> entries() { return {entries_.data(), size_}; }
+  void truncate(std::size_t size) { size_ = size; }
+  /// Whether a read should stop here, rather than copy more.
+  [[nodiscard]] bool satisfied() const;
+
+  /// Space for between one and `most` more entries. Fill some, then call added().
+  std::span<Entry> room(std::size_t most) {
+    if (size_ == entries_.size()) grow(most);
+    return {entries_.data() + size_, std::min(most, entries_.size() - size_)};
+  }
+  void added(std::size_t count) { size_ += count; }
+
+  /// Makes the entries from `first` on outlast the working pin, which is on `segment`.
+  void secure(const SegmentView& segment, std::size_t first);
+  /// Moves an entry's bytes into the loan's own memory.
+  void copy(Entry& entry);
+  /// Memory, aligned to eight, that lasts until clear().
+  std::byte* allocate(std::size_t size);
+
+  /// Wraps a loan that belongs to no Feed, and goes with the batch.
+  static Batch into_batch(std::unique_ptr<Loan> loan);
+
+  /// Entries that were dropped before the first one here.
+  std::uint64_t missed = 0;
+  /// Whose batch this is, while the user has it.
+  std::shared_ptr<Feed> feed;
+
+ private:
+  struct Buffer {
+    std::unique_ptr<std::byte[]> bytes;  // NOLINT(modernize-avoid-c-arrays): left uninitialised
+    std::size_t size;
+  };
+
+  void grow(std::size_t most);
+
+  std::vector<Entry> entries_;
+  std::size_t size_ = 0;
+  std::size_t at_least_ = ~std::size_t{0};
+  Session* session_ = nullptr;
+  std::size_t pins_ = 0;
+  std::uint64_t pinned_segment_ = 0;
+  std::vector<Buffer> buffers_;
+  std::size_t buffer_ = 0;
+  std::size_t buffer_used_ = 0;
+  std::size_t copied_ = 0;
+};
+
+}  // namespace shmstream::engine

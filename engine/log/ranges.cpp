@@ -1,0 +1,45 @@
+#include "engine/log/ranges.h"
+
+#include <algorithm>
+
+#include "engine/log/cursor.h"
+#include "engine/log/feed.h"
+
+namespace shmstream::engine {
+
+Batch read_range(Session& session, Id first, Id last, std::size_t count) {
+  // Reading a few entries too many costs less than a second search.
+  constexpr std::size_t few = 8;
+  if (first > last || count == 0) return {};
+  if (first == last) count = 1;
+  auto loan = std::make_unique<Loan>();
+  Cursor cursor(session, Cursor::Mode::browse, session.locate(first).position);
+  cursor.read(*loan, count,
+              count <= few ? Position::end_of_time : resolve(session, From::after(last)).position);
+  // A first ID beyond the top is found at the tail, where lower IDs may have landed since.
+  const auto outside = [&](const Entry& entry) { return entry.id() < first || entry.id() > last; };
+  const std::span<Entry> entries = loan->entries();
+  loan->truncate(std::remove_if(entries.begin(), entries.end(), outside) - entries.begin());
+  return Loan::into_batch(std::move(loan));
+}
+
+Batch read_reverse_range(Session& session, Id first, Id last, std::size_t count) {
+  if (first > last || count == 0) return {};
+  auto loan = std::make_unique<Loan>();
+  Position end = resolve(session, From::after(last)).position;
+  const Position begin = session.locate(first).position;
+  Cursor cursor(session, Cursor::Mode::browse);
+  // Windows are read forwards, from the newest back. They widen where entries have been deleted.
+  for (std::uint64_t widen = 1; end > begin && loan->size() < count; widen *= 2) {
+    const std::size_t before = loan->size();
+    const Position from =
+        end - std::min<std::uint64_t>(std::max(count - before, widen), end - begin);
+    cursor.seek(from);
+    cursor.read(*loan, unlimited, std::exchange(end, from));
+    std::ranges::reverse(loan->entries().subspan(before));
+  }
+  loan->truncate(std::min(loan->size(), count));
+  return Loan::into_batch(std::move(loan));
+}
+
+}  // namespace shmstream::engine

@@ -1,0 +1,108 @@
+#include "engine/log/recycler.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/log/large_record.h"
+
+namespace shmstream::engine {
+namespace {
+
+using shm::Block;
+
+Ref<Block> chain_held_by(Transaction& tx, shm::SeatId seat) {
+  return tx.get(pool_root).find_loose(
+      tx, [&](Ref<Block>, const Block& block) { return block.holder == seat; });
+}
+
+/// Whether the swap that `seat` meant to make published the large record that starts in `first`.
+bool was_published(Session& session, const shm::Seat& seat, const Block& first) {
+  // The intent is set only while the pin is good, so that block is still the same segment.
+  const std::uint32_t intent = seat.intent.load(std::memory_order_acquire);
+  if (intent == 0 || first.use != Block::Use::filling) return false;
+  Segment segment{};
+  segment.block_index =
+      session.read(Ref<Block>{seat.pins[0].load(std::memory_order_acquire)}).index;
+  segment.slot_capacity = intent & Slot::max_entries;
+  const SegmentView view(session.region(), segment);
+  if (view.capacity() == 0) return false;
+  const Slot run = view.slot(view.capacity() - 1);
+  return run.is_run() && run.end() != view.entries_in(view.capacity() - 1) &&
+         first_block_of(view, run.offset()) == first.index;
+}
+
+}  // namespace
+
+bool wipe(Session& session, Ref<Block> chain) {
+  const Region& region = session.region();
+  if (region.seats().pinned(chain.index)) {
+    session.transact(
+        [&](Transaction& tx) { tx.edit(pool_root).hand_over(tx, chain, shm::SeatId::none); });
+    return false;
+  }
+  std::uint32_t wiped = 0;
+  for (Ref<Block> next = chain; next; ++wiped) {
+    if (wiped == region.geometry().block_count) region.damaged("its blocks form a loop");
+    const Block block = session.read(next);
+    std::memset(region.block(block.index), 0, region.geometry().block_size);
+    next = block.next;
+  }
+  session.transact([&](Transaction& tx) { tx.edit(pool_root).finish(tx, chain); });
+  region.header().room.notify();
+  return true;
+}
+
+bool wipe_parked(Session& session) {
+  const Ref<Block> chain = session.transact([&](Transaction& tx) {
+    const Ref<Block> found =
+        tx.get(pool_root).find_loose(tx, [&](Ref<Block> ref, const Block& block) {
+          return block.holder == shm::SeatId::none && !session.region().seats().pinned(ref.index);
+        });
+    if (found) tx.edit(pool_root).hand_over(tx, found, session.seat_id());
+    return found;
+  });
+  return chain && wipe(session, chain);
+}
+
+void settle_blocks(Session& session, shm::Seat& seat) {
+  const shm::SeatId id = session.region().seats().id_of(seat);
+  while (const auto chain =
+             session.transact([&](Transaction& tx) { return chain_held_by(tx, id); })) {
+    const bool published = was_published(session, seat, session.read(chain));
+    session.transact([&](Transaction& tx) {
+      if (published) {
+        tx.edit(pool_root).attach(tx, chain, {seat.pins[0].load(std::memory_order_acquire)});
+      } else {
+        tx.edit(pool_root).hand_over(tx, chain, shm::SeatId::none);
+      }
+    });
+  }
+  seat.intent.store(0, std::memory_order_release);
+}
+
+void settle_seat(Session& session, shm::Seat& seat) {
+  settle_blocks(session, seat);
+  shm::SeatTable::clear(seat);
+}
+
+bool reap_seats(Session& session, bool pinning_only) {
+  const shm::SeatTable& seats = session.region().seats();
+  const auto keeps_blocks = [&](const shm::Seat& seat) {
+    const auto set = [](const auto& pin) { return pin.load(std::memory_order_acquire) != 0; };
+    return std::ranges::any_of(seat.pins, set) ||
+           session.transact([&](Transaction& tx) { return chain_held_by(tx, seats.id_of(seat)); });
+  };
+  bool found = false;
+  for (shm::Seat& seat : seats.used()) {
+    if (seat.owner.load(std::memory_order_relaxed) == shm::Presence::nobody ||
+        (pinning_only && !keeps_blocks(seat)) || !seats.take_from_dead(seat, session.presence())) {
+      continue;
+    }
+    settle_seat(session, seat);
+    shm::SeatTable::leave(seat);
+    found = true;
+  }
+  return found;
+}
+
+}  // namespace shmstream::engine

@@ -1,0 +1,109 @@
+#include "engine/log/rollover.h"
+
+#include <algorithm>
+
+#include "engine/log/room.h"
+#include "engine/log/trim.h"
+
+namespace shmstream::engine {
+namespace {
+
+/// Splits a block between slots and data so that, if appends stay alike, both run out together.
+std::uint32_t slot_capacity(std::uint32_t block_size, std::uint64_t runs, std::uint64_t data_bytes,
+                            std::uint32_t upcoming_bytes) {
+  const std::uint64_t alike = block_size * runs / (8 * runs + data_bytes + 1);
+  const std::uint64_t most =
+      std::min<std::uint64_t>((block_size - upcoming_bytes - 4 * shm::cache_line) / 8,
+                              std::min(block_size / 16, Slot::max_entries));
+  return static_cast<std::uint32_t>(
+      std::min(std::max<std::uint64_t>(alike + alike / 64, block_size / 256), most));
+}
+
+/// Takes a clean block for `next` and makes it the current segment.
+void install(Transaction& tx, Segment next) {
+  tx.need(shm::Need::vital);
+  next.block = tx.edit(pool_root).take(tx, 1);
+  next.block_index = tx.get(next.block).index;
+  Log& log = tx.edit(log_root);
+  if (log.current) {
+    if (tx.get(log.current).top_before == next.top_before) log.by_id.erase(tx, log.current);
+    log.oldest_end = std::min(log.oldest_end, next.first);
+  }
+  log.current = tx.create(next);
+  log.by_position.insert(tx, log.current);
+  log.by_id.insert(tx, log.current);
+}
+
+}  // namespace
+
+void open_log(Session& session, Tail start) {
+  const Region& region = session.region();
+  session.transact([&](Transaction& tx) {
+    Log& log = tx.edit(log_root);
+    log.oldest_end = Position::end_of_time;
+    log.resident_first = start.position;
+  });
+  if (!grow_pool(session)) region.exhausted(true);
+  constexpr std::uint64_t typical_record = 72;
+  Segment first{};
+  first.slot_capacity =
+      slot_capacity(region.geometry().block_size, 1, typical_record, 0) & Slot::max_entries;
+  first.first = start.position;
+  first.top_before = start.top;
+  first.base_ms = std::max(start.top.ms, session.now_ms());
+  session.transact([&](Transaction& tx) { install(tx, first); });
+}
+
+bool roll_over(Session& session, const SegmentView& full, Upcoming upcoming,
+               shm::Deadline& deadline) {
+  const std::uint32_t runs = full.seal();
+  const Tail tail = full.tail_after(runs);
+  const std::uint64_t number = full.segment().number;
+  Segment next = full.segment();
+  ++next.number;
+  next.slot_capacity =
+      slot_capacity(full.size(), runs, full.carved().load(std::memory_order_relaxed),
+                    upcoming.bytes) &
+      Slot::max_entries;
+  next.first = tail.position;
+  next.top_before = tail.top;
+  next.base_ms = std::max(tail.top.ms, upcoming.ms);
+  session.seat().unpin();
+
+  enum class Outcome : std::uint8_t { rolled, rolled_with_limits, no_room };
+  const auto advance = [&](Transaction& tx) {
+    if (tx.get(tx.get(log_root).current).number != number) return Outcome::rolled;
+    if (!has_room(tx, session.region(), 1)) return Outcome::no_room;
+    install(tx, next);
+    // A durable stream's limits may take disk reads, and are left to the checkpointer.
+    return tx.get(limits_root).trims() && !session.region().durable() ? Outcome::rolled_with_limits
+                                                                      : Outcome::rolled;
+  };
+  for (;;) {
+    const Outcome outcome = session.transact(advance);
+    if (outcome == Outcome::rolled_with_limits) enforce_limits(session);
+    if (outcome != Outcome::no_room) return true;
+    if (!await_room(session, 1, deadline)) return false;
+  }
+}
+
+void close_log(Session& session, Fate fate) {
+  session.transact([&](Transaction& tx) {
+    Bounds& bounds = tx.edit(bounds_root);
+    if (bounds.fate != Fate::removed) bounds.fate = fate;
+    ++tx.edit(events_root).count;
+  });
+  // From here on no segment is opened, so the one that is current is the last.
+  const PinScope scope(session);
+  session.pin_current().seal();
+  session.announce();
+  session.region().header().room.notify();
+}
+
+void notice_orphan(Session& session) {
+  if (session.glance().fate() == Fate::open && !session.region().mapping().linked()) {
+    close_log(session, Fate::orphaned);
+  }
+}
+
+}  // namespace shmstream::engine

@@ -1,0 +1,184 @@
+#include "engine/log/room.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "engine/log/dedup.h"
+#include "engine/log/recycler.h"
+#include "engine/log/rollover.h"
+#include "engine/log/trim.h"
+
+namespace shmstream::engine {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// What keeps the oldest segment in memory.
+enum class Obstacle : std::uint8_t { none, current, disk, retention, dedup };
+
+struct Verdict {
+  Obstacle obstacle;
+  /// Whether the head moves past the segment as it leaves.
+  bool trims = false;
+};
+
+/// Without `pressed`, only a segment that nobody can want any more may leave.
+Verdict judge_oldest(Transaction& tx, Session& session, bool pressed) {
+  const Region& region = session.region();
+  const Position end = tx.get(log_root).oldest_end;
+  if (end == Position::end_of_time) return {Obstacle::current};
+  if (region.durable() && end > tx.get(mark_root).position) return {Obstacle::disk};
+  bool trims = false;
+  if (end > tx.get(bounds_root).head) {
+    trims = region.retain() == Retain::consumed
+                ? session.host().consumed_to(tx) >= end
+                : pressed && region.retain() == Retain::latest &&
+                      !(region.durable() && tx.get(limits_root).trims());
+    if (!trims && !(pressed && region.durable())) return {Obstacle::retention};
+  }
+  return {dedup_scanned_to(tx) < end ? Obstacle::dedup : Obstacle::none, trims};
+}
+
+/// Takes the oldest segment out of service, and gives its blocks to `seat`.
+Ref<shm::Block> retire_oldest(Transaction& tx, shm::SeatId seat) {
+  Log& log = tx.edit(log_root);
+  const Ref<Segment> oldest = log.by_position.first(tx);
+  const Segment leaving = tx.get(oldest);
+  log.by_position.erase(tx, oldest);
+  const Segment next = tx.get(log.by_position.first(tx));
+  if (next.top_before != leaving.top_before) log.by_id.erase(tx, oldest);
+  tx.destroy(oldest);
+  const Ref<Segment> after_next = log.by_position.after(tx, next.position_key());
+  log.oldest_end = after_next ? tx.get(after_next).first : Position::end_of_time;
+  log.resident_first = next.first;
+  tx.edit(bounds_root).oldest_segment = next.number;  // [pin]
+  tx.edit(pool_root).loosen(tx, leaving.block, seat, shm::Block::Use::wiping);
+  return leaving.block;
+}
+
+/// Returns whether a block came clean. When pressed it stops at the first.
+bool release(Session& session, bool pressed) {
+  for (bool freed = false;;) {
+    Obstacle obstacle{};
+    const Ref<shm::Block> chain = session.transact([&](Transaction& tx) {
+      const Verdict verdict = judge_oldest(tx, session, pressed);
+      obstacle = verdict.obstacle;
+      if (obstacle != Obstacle::none) return Ref<shm::Block>{};
+      const Position end = tx.get(log_root).oldest_end;
+      if (verdict.trims && !advance_head(tx, end).arrived) return Ref<shm::Block>{};
+      return retire_oldest(tx, session.seat_id());
+    });
+    if (obstacle == Obstacle::dedup) {
+      absorb_keys(session);
+    } else if (obstacle != Obstacle::none) {
+      return freed;
+    } else if (chain && wipe(session, chain)) {
+      if (pressed) return true;
+      freed = true;
+    }
+  }
+}
+
+/// Whether the disk could not take `blocks` more, on top of the segments that it has yet to take.
+bool disk_is_short(Transaction& tx, const Region& region, std::uint32_t blocks) {
+  const std::uint32_t shortage =
+      region.header().checkpoint.disk_shortage.load(std::memory_order_relaxed);
+  if (shortage == 0) return false;
+  const Log log = tx.get(log_root);
+  const Segment at_mark = tx.get(log.segment_at(tx, tx.get(mark_root).position));
+  const std::uint64_t unwritten = std::uint64_t{tx.get(log.current).number} - at_mark.number + 1;
+  return unwritten + blocks + shortage > region.geometry().block_count;
+}
+
+std::string blame_disk(Session& session) {
+  const auto [holder, error] = session.transact([](Transaction& tx) {
+    const Mark mark = tx.get(mark_root);
+    return std::pair{mark.holder, mark.error ? shm::Name::read(tx, mark.error) : ""};
+  });
+  if (!error.empty()) return "the checkpointer cannot write to disk: " + error;
+  if (!session.region().mapping().alive(holder)) {
+    return "no process is writing it to disk; run `shmctl checkpoint` where its data directory is";
+  }
+  return "the disk is not keeping up; wait, or create the stream with more memory";
+}
+
+}  // namespace
+
+bool has_room(Transaction& tx, const Region& region, std::uint32_t blocks) {
+  return tx.get(pool_root).clean_count >= blocks && tx.get(bounds_root).fate == Fate::open &&
+         !disk_is_short(tx, region, blocks);
+}
+
+bool grow_pool(Session& session) {
+  const Region& region = session.region();
+  const std::uint32_t next = session.read(pool_root).reserved;
+  if (next >= region.geometry().block_count ||
+      (region.header().prefaulted.load(std::memory_order_acquire) == 0 &&
+       !region.mapping().reserve(region.block(next), region.geometry().block_size))) {
+    return false;
+  }
+  session.transact([&](Transaction& tx) {
+    tx.need(shm::Need::vital);
+    if (tx.get(pool_root).reserved == next) tx.edit(pool_root).grow(tx);
+  });
+  return true;
+}
+
+bool release_segments(Session& session) { return release(session, false); }
+
+bool make_room(Session& session) {
+  if (wipe_parked(session) || release(session, false) || grow_pool(session)) return true;
+  if (!session.region().durable()) enforce_limits(session);
+  return release(session, true) || (reap_seats(session, true) && wipe_parked(session));
+}
+
+bool await_room(Session& session, std::uint32_t blocks, shm::Deadline& deadline) {
+  const Region& region = session.region();
+  const auto ready = [&] {
+    return session.transact([&](Transaction& tx) { return has_room(tx, region, blocks); });
+  };
+  const auto make = [&] {
+    session.require_open();
+    return (session.read(pool_root).clean_count < blocks && make_room(session)) || ready();
+  };
+  if (make()) return true;
+  if (region.durable()) session.host().hurry(session.tail().position, true);
+  if (deadline.passed()) return false;
+  // A consumer that is running frees a segment sooner than a sleep and a wake would take.
+  if (!region.durable() && shm::spin_until(std::min<Timeout>(deadline.remaining(), 50us), ready))
+    return true;
+  notice_orphan(session);
+  const shm::Signal::Ticket ticket = region.header().room.prepare();
+  if (!make()) shm::Signal::wait(ticket, std::min<Timeout>(deadline.remaining(), 10ms));
+  return true;
+}
+
+std::string why_full(Session& session, bool certain) {
+  const Region& region = session.region();
+  if (session.transact([&](Transaction& tx) { return disk_is_short(tx, region, 1); })) {
+    return fmt::format("the disk that holds {} is nearly full; free some of it, or trim the stream",
+                       quote(region.charter().data_path.data()));
+  }
+  const shm::BlockPool pool = session.read(pool_root);
+  const bool can_grow = pool.reserved < region.geometry().block_count;
+  if (!certain && (pool.clean_count != 0 || can_grow)) return {};
+  if (can_grow) return region.host_is_full();
+
+  const std::string memory = format_bytes(region.charter().settings.memory);
+  const Obstacle obstacle =
+      session.transact([&](Transaction& tx) { return judge_oldest(tx, session, true).obstacle; });
+  if (obstacle == Obstacle::disk) return blame_disk(session);
+  if (obstacle == Obstacle::retention) {
+    return region.retain() == Retain::consumed
+               ? fmt::format("its {} are held by {}", memory, session.host().blame_group(session))
+               : fmt::format(
+                     "its {} hold entries, and it retains all of them; trim it, set max_len, "
+                     "or use a durable stream or one with more memory",
+                     memory);
+  }
+  if (!certain && obstacle != Obstacle::current) return {};
+  return fmt::format("{} of its segments are pinned by reservations, batches or stopped processes",
+                     pool.parked);
+}
+
+}  // namespace shmstream::engine

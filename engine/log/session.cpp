@@ -1,0 +1,90 @@
+#include "engine/log/session.h"
+
+#include <shmstream/limits.h>
+
+#include "engine/log/recycler.h"
+
+namespace shmstream::engine {
+
+Session::Session(Host& host, SeatKind kind)
+    : glance_(host.region().heap()), region_(host.region()), host_(host), kind_(kind) {
+  sit();
+}
+
+Session::~Session() {
+  if (!forked()) shm::SeatTable::leave(*seat_);
+}
+
+void Session::sit() {
+  presence_ = host_.presence();
+  tx_.emplace(region_.heap(), presence_);
+  const bool lends = kind_ == SeatKind::reader || kind_ == SeatKind::consumer;
+  shm::Seat* seat = region_.seats().take(presence_, lends ? 0 : lending_seats);
+  if (seat == nullptr && region_.seats().used().size() < limits::handles) region_.exhausted(true);
+  if (seat == nullptr) {
+    region_.fail(Errc::limit,
+                 fmt::format("all {} of its handles are in use; close some producers, readers or "
+                             "consumers",
+                             limits::handles));
+  }
+  seat_ = seat;
+  settle_seat(*this, *seat_);
+  seat_->pid.store(getpid(), std::memory_order_relaxed);
+  seat_->kind.store(static_cast<std::uint32_t>(kind_), std::memory_order_relaxed);
+}
+
+void Session::rejoin() {
+  sit();
+  process_ = {};
+  lender = nullptr;
+}
+
+Archive& Session::archive() {
+  if (!archive_) archive_ = host_.open_archive();
+  return *archive_;
+}
+
+SegmentView Session::pin_current() {
+  SegmentView view = pin_chosen([](Transaction&, const Log& log) { return log.current; });
+  if (!view) region_.damaged("it has no current segment");
+  return view;
+}
+
+Tail Session::tail() {
+  const PinScope scope(*this);
+  const SegmentView view = pin_current();
+  return view.tail_after(view.count_runs());
+}
+
+Found Session::locate(Id id) {
+  Found found;
+  Position head{};
+  bool on_disk = false;
+  {
+    const PinScope scope(*this);
+    const SegmentView view = pin_chosen([&](Transaction& tx, const Log& log) {
+      head = tx.get(bounds_root).head;
+      on_disk = head < log.resident_first;
+      return id == Id::min() ? Ref<Segment>{} : log.by_id.floor(tx, to_key(id.previous()));
+    });
+    if (view) found = view.find(id);
+    on_disk = on_disk && !view && id != Id::min() && region_.durable();
+  }
+  if (on_disk) found = archive().find(*this, id);
+  return found.position < head ? Found{head, false} : found;
+}
+
+void Session::require_open() const {
+  const Fate fate = glance_.fate();
+  if (fate == Fate::open) return;
+  region_.fail(Errc::gone, fate == Fate::removed
+                               ? "it was removed"
+                               : "its region file was deleted while in use; open the stream again");
+}
+
+void Session::announce() const {
+  region_.header().appended.notify();
+  region_.header().durable.notify();
+}
+
+}  // namespace shmstream::engine

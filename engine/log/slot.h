@@ -1,0 +1,72 @@
+#pragma once
+
+// A segment's block. All zero is an empty segment.
+//
+//   | bytes carved (one line) | slots, capacity + 1 | data: the producers' chunks of records |
+//
+// 1. [append] A slot changes once, by a swap from empty: to a run of records, or to the seal. That
+//    swap is the append. Slots fill in order, because a producer swaps one only after it has seen
+//    all those before it filled.
+// 2. A run's records are written before its swap and never again. Their IDs are consecutive.
+// 3. A run of no records raises the top ID and nothing else.
+// 4. The slot at `capacity` only ever takes the seal.
+
+#include <shmstream/id.h>
+
+#include <cstdint>
+
+namespace shmstream::engine {
+
+/// | last ID (29) | form (2) | offset of the first record, in eights (17) | entries so far (16) |
+class Slot {
+ public:
+  static constexpr std::uint32_t max_entries = 0xFFFF;
+
+  /// How the run's last ID is stored, relative to the segment's base ID.
+  enum class Form : std::uint8_t {
+    none,    ///< Empty, or the seal.
+    dense,   ///< 13 bits of milliseconds and 16 of sequence.
+    sparse,  ///< 25 and 4.
+    wide,    ///< The offset of the whole ID, in the data.
+  };
+
+  constexpr Slot() = default;
+  constexpr explicit Slot(std::uint64_t bits) : bits_(bits) {}
+  constexpr Slot(std::uint32_t end, std::uint32_t offset, Form form, std::uint64_t id)
+      : bits_(end | std::uint64_t{offset} / 8 << 16U | static_cast<std::uint64_t>(form) << 33U |
+              id << 35U) {}
+
+  static constexpr Slot seal() { return Slot{1}; }
+
+  /// A run whose last ID fits in the slot, or else an empty slot.
+  static constexpr Slot narrow(std::uint32_t end, std::uint32_t offset, Id id, Id base) {
+    const std::uint64_t ms = id.ms - base.ms;
+    const std::uint64_t seq = id.seq - (ms == 0 ? base.seq : 0);
+    if (id.ms < base.ms) return {};
+    if ((ms >> 13U | seq >> 16U) == 0) return {end, offset, Form::dense, ms << 16U | seq};
+    if ((ms >> 25U | seq >> 4U) == 0) return {end, offset, Form::sparse, ms << 4U | seq};
+    return {};
+  }
+
+  [[nodiscard]] constexpr Id narrow_id(Id base) const {
+    const unsigned seq_bits = form() == Form::dense ? 16 : 4;
+    const std::uint64_t ms = id_bits() >> seq_bits;
+    return {base.ms + ms, (id_bits() - (ms << seq_bits)) + (ms == 0 ? base.seq : 0)};
+  }
+
+  [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
+  [[nodiscard]] constexpr bool empty() const { return bits_ == 0; }
+  [[nodiscard]] constexpr bool is_run() const { return form() != Form::none; }
+  [[nodiscard]] constexpr Form form() const { return static_cast<Form>(bits_ >> 33U & 3U); }
+  /// The segment's entries up to and including this run.
+  [[nodiscard]] constexpr std::uint32_t end() const { return bits_ & max_entries; }
+  [[nodiscard]] constexpr std::uint32_t offset() const { return (bits_ >> 16U & 0x1FFFFU) * 8; }
+  [[nodiscard]] constexpr std::uint32_t id_bits() const {
+    return static_cast<std::uint32_t>(bits_ >> 35U);
+  }
+
+ private:
+  std::uint64_t bits_ = 0;
+};
+
+}  // namespace shmstream::engine

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "engine/log/cursor.h"
+#include "engine/store/block_format.h"
+#include "engine/store/files.h"
+
+namespace shmstream::engine {
+
+/// Copies the log into the files of one epoch.
+class LogWriter {
+ public:
+  LogWriter(Session& session, const DataDir& directory, Disk& disk, std::uint32_t epoch)
+      : session_(session),
+        directory_(directory),
+        disk_(disk),
+        cursor_(session, Cursor::Mode::raw),
+        next_{epoch, 0} {}
+
+  /// Goes on in a file that its last writer left whole.
+  void resume(const FileSpan& span);
+
+  /// Writes and syncs entries from `mark` towards `tail`, about `most_bytes` at most. Returns the
+  /// file's span with them in it. After a failure the next call writes them again, to a new file:
+  /// once a sync has failed, no later one on that file can be believed.
+  FileSpan write(Position mark, Position tail, std::uint64_t most_bytes);
+
+  /// The next write starts a new file.
+  void close_file() { file_ = {}; }
+  /// What the open file holds.
+  [[nodiscard]] std::optional<FileSpan> span() const {
+    return file_ ? std::optional{span_} : std::nullopt;
+  }
+  /// The file that the next write goes to.
+  [[nodiscard]] FileKey current_file() const { return file_ ? span_.file : next_; }
+
+ private:
+  FileSpan append(Position tail, std::uint64_t most_bytes);
+  void discard_unsynced() noexcept;
+
+  Session& session_;
+  const DataDir& directory_;
+  Disk& disk_;
+  Cursor cursor_;
+  Loan loan_;
+  FileKey next_;
+  shm::Descriptor file_;
+  FileSpan span_;
+  /// One is filled while the other is being written.
+  std::array<BlockBuilder, 2> builders_;
+};
+
+}  // namespace shmstream::engine

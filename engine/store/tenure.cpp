@@ -1,0 +1,275 @@
+#include "engine/store/tenure.h"
+
+#include <algorithm>
+
+#include "engine/log/room.h"
+#include "engine/log/trim.h"
+#include "engine/store/id_ceiling.h"
+#include "engine/store/state_file.h"
+
+namespace shmstream::engine {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto save_period = 100ms;
+constexpr auto chores_period = 100ms;
+constexpr std::uint64_t largest_file = 64 << 20;
+/// Recovery reads what was written after the last state, so this bounds its time.
+constexpr std::uint64_t most_unsaved_bytes = 64 << 20;
+
+/// Disk space comes back a file at a time, so files are kept small beside what is to be kept.
+std::uint64_t file_size_limit(const StoredLimits& limits) {
+  return limits.max_bytes == 0
+             ? largest_file
+             : std::clamp<std::uint64_t>(limits.max_bytes / 8, 4096, largest_file);
+}
+
+bool mostly_trimmed(const FileSpan& span, Position head) {
+  return span.bytes >= (256U << 10U) && distance(span.first, head) >= (span.end - span.first) / 2;
+}
+
+}  // namespace
+
+template <class Change>
+void Tenure::publish(Change&& change) {
+  session_.transact([&](Transaction& tx) {
+    Mark& mark = tx.edit(mark_root);
+    if (mark.epoch != epoch_ || tx.get(bounds_root).fate == Fate::removed) throw Deposed{};
+    tx.need(shm::Need::vital);
+    change(tx, mark);
+  });
+}
+
+Tenure::Tenure(Session& session, const DataDir& directory, Disk& disk, std::uint32_t epoch)
+    : session_(session),
+      directory_(directory),
+      disk_(disk),
+      control_(session.region().header().checkpoint),
+      epoch_(epoch),
+      writer_(session, directory, disk, epoch),
+      next_save_(Clock::now() + save_period) {
+  control_.io_method.store(1 + static_cast<std::uint32_t>(disk.method()),
+                           std::memory_order_relaxed);
+  std::optional<FileSpan> last;
+  publish([&](Transaction& tx, Mark& mark) {
+    Files& files = tx.edit(files_root);
+    const Ref<FileSpan> ref =
+        std::exchange(files.resumable, 0) != 0 ? files.by_position.last(tx) : Ref<FileSpan>{};
+    last = ref ? std::optional{tx.get(ref)} : std::nullopt;
+    error_ = mark.error ? shm::Name::read(tx, mark.error) : "";
+    tickets_done_ = mark.tickets_done;
+  });
+  if (last) writer_.resume(*last);
+}
+
+void Tenure::resign() {
+  publish([&](Transaction& tx, Mark& mark) {
+    mark.holder = shm::Presence::nobody;
+    tx.edit(files_root).resumable = writer_.span() && writer_.span()->end == mark.position ? 1 : 0;
+  });
+  control_.vacancy.notify();
+}
+
+std::uint64_t Tenure::foreign_commits() const {
+  return session_.region().heap().commits() - session_.commits();
+}
+
+bool Tenure::hurried() const {
+  return control_.wanted.load(std::memory_order_seq_cst) > ordinal(flushed_to_) ||
+         control_.tickets.load(std::memory_order_seq_cst) > tickets_done_;
+}
+
+void Tenure::beat() { control_.beats.fetch_add(1, std::memory_order_relaxed); }
+
+bool Tenure::round(bool save_now) {
+  bool worked = true;
+  std::string error;
+  try {
+    worked = work(save_now);
+  } catch (const std::exception& failure) {
+    error = failure.what();
+  }
+  publish_error(error);
+  beat();
+  control_.last_round_ms.store(session_.now_ms(), std::memory_order_relaxed);
+  return worked;
+}
+
+void Tenure::publish_error(const std::string& error) {
+  constexpr std::size_t longest = 1000;
+  publish([&](Transaction& tx, Mark& mark) {
+    if (error == error_) return;
+    if (mark.error) shm::Name::destroy(tx, mark.error);
+    mark.error =
+        error.empty() ? Ref<shm::Name>{} : shm::Name::create(tx, error.substr(0, longest), 0);
+  });
+  error_ = error;
+  if (error.empty()) return;
+  control_.failures.fetch_add(1, std::memory_order_seq_cst);
+  session_.region().header().durable.notify();
+}
+
+bool Tenure::work(bool save_now) {
+  const std::uint64_t tickets = control_.tickets.load(std::memory_order_seq_cst);
+  const bool asked = save_now || tickets > tickets_done_;
+  const Clock::time_point now = Clock::now();
+  if (asked || now >= next_chores_) {
+    next_chores_ = now + chores_period;
+    measure_disk();
+    const Position head = session_.glance().head();
+    enforce_limits(session_);
+    trim_by_files();
+    log_moved_ = log_moved_ || session_.glance().head() != head;
+  }
+  const Position before = flushed_to_;
+  const bool save = asked || failing() || unsaved_bytes_ >= most_unsaved_bytes ||
+                    (unsaved() && now >= next_save_);
+  if (save) {
+    save_state(tickets);
+  } else {
+    flush();
+  }
+  if (flushed_to_ != before) last_append_ = now;
+  keep_ceiling_ahead();
+  return save || flushed_to_ != before;
+}
+
+Tail Tenure::flush() {
+  const Geometry& geometry = session_.region().geometry();
+  // The mark rises several times in a lap of the region, so that producers need not stop.
+  const std::uint64_t bytes_per_sync = std::min<std::uint64_t>(
+      std::uint64_t{geometry.block_size} * geometry.block_count / 3, 16 << 20);
+  const Tail tail = session_.tail();
+  for (Position mark{}; (mark = session_.read(mark_root).position) < tail.position;) {
+    const std::uint64_t file_limit = file_size_limit(session_.read(limits_root));
+    if (const auto open = writer_.span();
+        open && (open->bytes >= file_limit || mostly_trimmed(*open, session_.glance().head()))) {
+      writer_.close_file();
+    }
+    const std::uint64_t size_before = writer_.span() ? writer_.span()->bytes : 0;
+    const FileSpan span = writer_.write(mark, tail.position, std::min(bytes_per_sync, file_limit));
+    publish([&](Transaction& tx, Mark& published) {
+      extend_files(tx, span);
+      published.position = span.end;
+      published.id = span.last;
+    });
+    session_.region().header().durable.notify();
+    log_moved_ = true;
+    unsaved_bytes_ += span.bytes - std::min(size_before, span.bytes);
+    beat();
+    if (span.bytes - size_before >= geometry.block_size ||
+        control_.disk_shortage.load(std::memory_order_relaxed) != 0)
+      measure_disk();
+    session_.region().header().room.notify();
+    release_segments(session_);
+  }
+  flushed_to_ = tail.position;
+  return tail;
+}
+
+void Tenure::save_state(std::uint64_t tickets) {
+  const std::uint64_t commits = foreign_commits();
+  const Clock::time_point start = Clock::now();
+  Snapshot snapshot = capture(session_);
+  Clock::duration cost = Clock::now() - start;
+  beat();
+  Snapshot::Facts& facts = snapshot.facts;
+  facts.top = flush().top;
+
+  const Clock::time_point resumed = Clock::now();
+  const Position needed_from = std::min(facts.head, facts.dedup.scanned_to);
+  for (bool more = true; more;) {
+    publish([&](Transaction& tx, Mark& mark) {
+      const Ref<FileSpan> oldest = tx.get(files_root).by_position.first(tx);
+      more = oldest && tx.get(oldest).end <= needed_from;
+      if (more) drop_file(tx, oldest);
+      facts.mark = mark.position;
+      facts.mark_id = mark.id;
+    });
+  }
+  snapshot.files = list_files(session_);
+  if (snapshot.files.empty()) writer_.close_file();
+  facts.open_from = writer_.current_file();
+  // The list is this epoch's own only if nobody has taken over by now.
+  publish([](Transaction&, Mark&) {});
+  state_bytes_ = write_state(disk_, directory_, epoch_, snapshot);
+  publish([](Transaction&, Mark&) {});
+  collect_garbage(snapshot.files, facts.open_from);
+  publish([&](Transaction&, Mark& mark) { mark.tickets_done = tickets; });
+  session_.region().header().durable.notify();
+
+  tickets_done_ = tickets;
+  saved_commits_ = commits;
+  log_moved_ = false;
+  unsaved_bytes_ = 0;
+  // A large state is saved less often, so that it takes a tenth of the time at most.
+  cost += Clock::now() - resumed;
+  next_save_ = Clock::now() + std::max<Clock::duration>(save_period, 9 * cost);
+}
+
+void Tenure::collect_garbage(const std::vector<FileSpan>& kept, FileKey open_from) {
+  const Listing listing = directory_.list();
+  const auto remove = [&](const std::string& name) {
+    disk_.unlink(directory_.descriptor(), name);
+    beat();
+  };
+  for (const FileKey file : listing.logs) {
+    if (file < open_from && !std::ranges::binary_search(kept, file, {}, &FileSpan::file))
+      remove(file.name());
+  }
+  for (const std::uint32_t epoch : listing.states) {
+    if (epoch < epoch_) remove(state_name(epoch));
+  }
+  for (const Listing::Draft& draft : listing.drafts) {
+    if (draft.epoch != 0 && draft.epoch < epoch_) remove(draft.name);
+  }
+}
+
+void Tenure::trim_by_files() {
+  const Position target = session_.transact([&](Transaction& tx) {
+    const Files files = tx.get(files_root);
+    const std::uint64_t max_bytes = tx.get(limits_root).max_bytes;
+    const Position consumed = session_.region().retain() == Retain::consumed
+                                  ? session_.host().consumed_to(tx)
+                                  : Position{};
+    const Position mark = tx.get(mark_root).position;
+    std::uint64_t bytes = files.bytes;
+    Position end{};
+    files.by_position.scan(tx, 0, [&](Ref<FileSpan>, const FileSpan& span) {
+      if (span.end == mark || (span.end > consumed && (max_bytes == 0 || bytes <= max_bytes)))
+        return false;
+      bytes -= span.bytes;
+      end = span.end;
+      return true;
+    });
+    return end;
+  });
+  trim_head_to(session_, target);
+}
+
+void Tenure::measure_disk() {
+  const Geometry& geometry = session_.region().geometry();
+  // Room is kept for the state, and a segment is counted twice: tiny entries take more on disk.
+  const std::uint64_t margin = (256 << 10) + 2 * state_bytes_;
+  const std::uint64_t free = disk_.free_space(directory_.descriptor());
+  const std::uint64_t blocks =
+      (free - std::min(free, margin)) / (2 * std::uint64_t{geometry.block_size});
+  const auto shortage = static_cast<std::uint32_t>(
+      geometry.block_count - std::min<std::uint64_t>(blocks, geometry.block_count));
+  if (control_.disk_shortage.exchange(shortage, std::memory_order_seq_cst) > shortage)
+    session_.region().header().room.notify();
+}
+
+void Tenure::keep_ceiling_ahead() {
+  // A stream that has gone quiet is not worth a sync every few seconds for ever.
+  constexpr auto longest_silence = 10min;
+  const std::uint64_t ceiling = control_.id_ceiling.load(std::memory_order_relaxed);
+  const std::uint64_t now = session_.now_ms();
+  if (ceiling != 0 && now + ceiling_lead_ms / 2 > ceiling &&
+      Clock::now() - last_append_ < longest_silence) {
+    raise_ceiling(session_.region(), directory_, disk_, now);
+  }
+}
+
+}  // namespace shmstream::engine
