@@ -1,8 +1,3 @@
-get_target_property(engine_type shmstream TYPE)
-if(engine_type STREQUAL INTERFACE_LIBRARY AND NOT CMAKE_EXE_LINKER_FLAGS)
-  return()  # There is no engine to link.
-endif()
-
 find_package(fmt REQUIRED)
 find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
