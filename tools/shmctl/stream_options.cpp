@@ -1,0 +1,132 @@
+#include "tools/shmctl/stream_options.h"
+
+#include <fmt/core.h>
+#include <shmstream/limits.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "tools/text/units.h"
+#include "tools/text/usage_error.h"
+
+namespace shmctl {
+namespace {
+
+using shmstream::Id;
+
+std::uint32_t parse_file_mode(std::string_view text) {
+  std::uint32_t mode = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, mode, 8);
+  if (error != std::errc{} || end != last || mode > 0777) {
+    throw UsageError(fmt::format("'{}' is not an octal mode, such as 0660", text));
+  }
+  return mode;
+}
+
+std::chrono::seconds parse_whole_seconds(std::string_view text) {
+  const shmstream::Millis duration = parse_duration(text);
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(duration);
+  if (seconds != duration) throw UsageError(fmt::format("'{}' is not whole seconds", text));
+  return seconds;
+}
+
+Id parse_point(std::string_view text, std::uint64_t missing_seq) {
+  if (const auto id = Id::try_parse(text, missing_seq)) return *id;
+  try {
+    const bool dated = text.find('-') != std::string_view::npos;
+    return {Id::at(dated ? parse_time(text) : now() - parse_duration(text)).ms, missing_seq};
+  } catch (const UsageError&) {
+    throw UsageError(fmt::format(
+        "'{}' is not an ID (1767225600000-0), a time (2026-01-01T09:30) or a time ago (5m)", text));
+  }
+}
+
+}  // namespace
+
+void declare_stream_settings(Syntax& syntax, shmstream::Options& options) {
+  using shmstream::Retain;
+  using shmstream::Storage;
+  syntax.section("Settings of a new stream, which one that exists must match");
+  syntax.choice<Storage>("--storage", "A durable stream (the default) is written to disk.",
+                         options.storage,
+                         {{"durable", Storage::durable}, {"memory", Storage::memory}});
+  syntax.choice<Retain>(
+      "--retain",
+      "Keep all entries until trimmed (the default), those that some group still needs, or the "
+      "latest that fit.",
+      options.retain,
+      {{"all", Retain::all}, {"consumed", Retain::consumed}, {"latest", Retain::latest}});
+  syntax.option("--memory", "SIZE", "The region's ceiling. Default: 32M.", options.memory,
+                parse_size);
+  syntax.option("--state-memory", "SIZE",
+                "The part of that for pending entries, names and the index. Default: a quarter.",
+                options.state_memory, parse_size);
+  declare_limits(syntax, options.limits);
+  syntax.option("--mode", "OCTAL", "Permissions of new files. Default: 0600.", options.mode,
+                parse_file_mode);
+  syntax.option("--owner-group", "UNIX-GROUP", "The Unix group that owns new files.",
+                options.owner_group);
+}
+
+void declare_limits(Syntax& syntax, shmstream::LimitsChange& limits) {
+  syntax.option("--max-len", "N", "Keep at most this many entries. 0 (the default): no limit.",
+                limits.max_len, parse_count);
+  syntax.option("--max-age", "DURATION", "Drop older entries. 0 (the default): no limit.",
+                limits.max_age, parse_duration);
+  syntax.option("--max-bytes", "SIZE", "Keep about this much. 0 (the default): no limit.",
+                limits.max_bytes, parse_size);
+  syntax.option("--flush-interval", "DURATION",
+                "How soon an entry is written to disk. Default: 10ms.", limits.flush_interval,
+                parse_duration);
+  syntax.option("--dedup-window", "DURATION",
+                "How long idempotent appends are remembered. Default: 100s.", limits.dedup_window,
+                parse_whole_seconds);
+  syntax.option("--dedup-keys", "N", "How many are, for each producer. Default: 100.",
+                limits.dedup_keys,
+                count_within<std::uint32_t>(1, shmstream::limits::max_dedup_keys));
+}
+
+void declare_group_settings(Syntax& syntax, shmstream::GroupChange& change) {
+  syntax.option("--redeliver-after", "DURATION",
+                "An entry that stays pending this long goes to another member. 0 (the default): "
+                "only when its member dies.",
+                change.redeliver_after, parse_duration);
+  syntax.option("--max-deliveries", "N",
+                "After this many failed deliveries an entry moves to the stream NAME:dead. "
+                "Default: 10. 0: never.",
+                change.max_deliveries, count_within<std::uint32_t>(0, shmstream::fatal_deliveries));
+}
+
+void declare_process_options(Syntax& syntax, shmstream::Options& options) {
+  syntax.section("Tuning of this process");
+  syntax.flag("--no-checkpoint", "Leave writing to disk to another process.", options.checkpoint,
+              false);
+  declare_io(syntax, options.io);
+  syntax.flag("--prefault", "Take and map all of the region's memory at the start.",
+              options.prefault);
+}
+
+void declare_io(Syntax& syntax, shmstream::IoMethod& io) {
+  using shmstream::IoMethod;
+  syntax.choice<IoMethod>("--io", "How to write to disk. Default: io_uring, where it is allowed.",
+                          io, {{"io_uring", IoMethod::io_uring}, {"pwrite", IoMethod::pwrite}});
+}
+
+void declare_waiting(Syntax& syntax, shmstream::Wait& wait, bool& durable_only) {
+  using shmstream::Wait;
+  syntax.choice<Wait>("--wait", "How to wait for entries. Default: adaptive.", wait,
+                      {{"adaptive", Wait::adaptive}, {"spin", Wait::spin}, {"sleep", Wait::sleep}});
+  syntax.flag("--durable-only", "Take an entry only once it is safe on disk.", durable_only);
+}
+
+Id parse_first_id(std::string_view text) { return parse_point(text, 0); }
+
+Id parse_last_id(std::string_view text) { return parse_point(text, Id::max_part); }
+
+shmstream::From parse_from(std::string_view text) {
+  if (text == "end" || text == "$") return shmstream::From::end();
+  return shmstream::From::id(parse_first_id(text));
+}
+
+}  // namespace shmctl

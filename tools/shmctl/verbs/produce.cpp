@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+#include <shmstream/error.h>
+#include <shmstream/stream.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <stdexcept>
+
+#include "tools/shmctl/json.h"
+#include "tools/shmctl/stream_options.h"
+#include "tools/shmctl/streams.h"
+#include "tools/shmctl/verbs/verbs.h"
+#include "tools/text/line_reader.h"
+#include "tools/text/output.h"
+#include "tools/text/progress.h"
+#include "tools/text/stop.h"
+#include "tools/text/units.h"
+
+namespace shmctl {
+namespace {
+
+using shmstream::Id;
+using shmstream::Payload;
+using shmstream::Stream;
+using shmstream::Timeout;
+
+class ProduceVerb final : public Verb {
+ public:
+  void declare(Syntax& syntax) override {
+    syntax.description =
+        "Append one entry for each line of standard input, in the field `data`, creating the "
+        "stream if it is missing. A line is appended as soon as it arrives, byte for byte without "
+        "its newline. On a durable stream all of them are on disk when produce exits.";
+    syntax.examples = {{"Append a hundred lines", "seq 100 | shmctl produce jobs"},
+                       {"Print each ID once its entry is on disk",
+                        "seq 3 | shmctl produce jobs --sync --print-ids"}};
+    syntax.argument("NAME", "The stream.", name_);
+    syntax.flag("--print-ids", "Print each entry's ID once it is appended.", print_ids_);
+    syntax.flag("--sync", "Go on, and print an ID, only once the entry is on disk.", sync_);
+    syntax.flag("--text", "Drop a byte order mark and carriage returns at line ends.", text_);
+    syntax.option("--timeout", "DURATION",
+                  "How long to wait for room in a full stream, or `forever`. Default: 5s.",
+                  options_.append_timeout, [](std::string_view text) {
+                    return text == "forever" ? shmstream::forever : Timeout{parse_duration(text)};
+                  });
+    declare_stream_settings(syntax, options_);
+    declare_process_options(syntax, options_);
+  }
+
+  int run(const Context& context) override {
+    catch_stop_signals();
+    json_ = context.json;
+    options_.location = context.location;
+    const Stream stream = Stream::open(name_, options_);
+    if (sync_) require_durable(stream, "--sync");
+    try {
+      copy_input(stream);
+    } catch (const std::exception& error) {
+      // Also for a closed pipe, which leaves input unread.
+      throw std::runtime_error(fmt::format("{} (lines appended: {})", error.what(), appended_));
+    }
+    stream.sync();
+    if (!print_ids_) {
+      report_outcome(json_, Json().set("stream", name_).set("appended", appended_),
+                     fmt::format("Appended {} to '{}'.", format_entries(appended_), name_));
+    }
+    return exit_done;
+  }
+
+ private:
+  void copy_input(const Stream& stream) {
+    auto producer = stream.producer();
+    LineReader input{STDIN_FILENO, {.max_line = stream.info().max_entry_size, .text = text_}};
+    ProgressMeter meter{name_};
+    const bool metered = !print_ids_ && isatty(STDIN_FILENO) == 0;
+    std::vector<Payload> payloads;
+    for (auto lines = input.read(); !lines.empty(); lines = input.read()) {
+      if (appended_ == 0 && !text_) mention_windows_text(lines.front());
+      payloads.assign(lines.begin(), lines.end());
+      for (std::span<const Payload> rest{payloads}; !rest.empty();) {
+        const std::size_t count = append_some(stream, producer, rest);
+        appended_ += count;
+        rest = rest.subspan(count);
+        confirm(stream, count);
+      }
+      if (metered) meter.update(appended_);
+    }
+    if (!input.drained()) throw std::runtime_error("stopped before the end of the input");
+  }
+
+  /// Appends at least one entry. It waits in short steps, so that a stop is noticed.
+  std::size_t append_some(const Stream& stream, shmstream::Producer& producer,
+                          std::span<const Payload> payloads) {
+    if (print_ids_) ids_.resize(payloads.size());
+    const auto started = std::chrono::steady_clock::now();
+    for (Timeout left = options_.append_timeout;;) {
+      const Timeout step = std::min<Timeout>(left, stop_poll_interval);
+      const std::size_t count = producer.try_append_batch(payloads, ids_, step);
+      if (count != 0) return count;
+      if (stop_requested()) throw std::runtime_error("stopped while the stream was full");
+      left = options_.append_timeout - (std::chrono::steady_clock::now() - started);
+      if (left <= Timeout::zero()) {
+        throw std::runtime_error(
+            fmt::format("stream '{}' is full: {}", name_, stream.info().full_because));
+      }
+    }
+  }
+
+  /// Does what --sync and --print-ids promise for the entries just appended.
+  void confirm(const Stream& stream, std::size_t count) {
+    if (sync_) stream.sync();
+    if (!print_ids_) return;
+    std::string& out = output_.buffer();
+    for (const Id id : std::span{ids_}.first(count)) {
+      if (json_) out += R"({"id":")";
+      append_id(out, id);
+      out += json_ ? "\"}\n" : "\n";
+    }
+    output_.flush();
+  }
+
+  static void mention_windows_text(std::string_view first_line) {
+    const bool marked = first_line.starts_with(byte_order_mark);
+    if (!marked && !first_line.ends_with('\r')) return;
+    note(fmt::format("shmctl: the input has {}, which the entries keep; --text drops that",
+                     marked ? "a byte order mark" : "CR LF line ends"));
+  }
+
+  std::string name_;
+  bool print_ids_ = false;
+  bool sync_ = false;
+  bool text_ = false;
+  bool json_ = false;
+  shmstream::Options options_;
+
+  Output output_;
+  std::vector<Id> ids_;
+  std::uint64_t appended_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Verb> make_produce_verb() { return std::make_unique<ProduceVerb>(); }
+
+}  // namespace shmctl
