@@ -28,7 +28,7 @@ void compact(std::string& buffer, std::size_t& done) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): an idle client's chunk stays untouched.
+// `chunk_` is left as it is, so that an idle client takes no memory for it.
 Connection::Connection(Socket socket, commands::Instance& instance, Waiters& waiters, bool trusted)
     : socket_(std::move(socket)),
       timer_(socket_.get_executor()),
