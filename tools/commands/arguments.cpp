@@ -2,9 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
 #include <charconv>
 
 namespace shmctl::commands {
+namespace {
+
+template <typename Number>
+std::optional<Number> try_digits(std::string_view word) {
+  Number value = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  if (error != std::errc{} || end != word.data() + word.size()) return std::nullopt;
+  return value;
+}
+
+}  // namespace
 
 void fail(std::string_view message) {
   std::string text{message};
@@ -33,10 +45,14 @@ std::string to_upper(std::string_view word) {
 
 std::optional<std::int64_t> try_integer(std::string_view word) {
   if (word.size() > 1 && (word.starts_with('0') || word.starts_with("-0"))) return std::nullopt;
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  if (error != std::errc{} || end != word.data() + word.size()) return std::nullopt;
-  return value;
+  return try_digits<std::int64_t>(word);
+}
+
+std::optional<std::uint64_t> try_unsigned(std::string_view word) {
+  while (!word.empty() && std::isspace(static_cast<unsigned char>(word[0])) != 0)
+    word.remove_prefix(1);
+  if (word.starts_with('+')) word.remove_prefix(1);
+  return try_digits<std::uint64_t>(word);
 }
 
 std::int64_t parse_integer(std::string_view word, std::string_view error) {
@@ -53,7 +69,12 @@ std::int64_t parse_at_least(std::string_view word, std::int64_t least, std::stri
 
 std::optional<Id> try_id(std::string_view word, std::uint64_t missing_seq) {
   constexpr std::size_t longest = 127;
-  return word.size() > longest ? std::nullopt : Id::try_parse(word, missing_seq);
+  if (word.size() > longest) return std::nullopt;
+  const std::size_t dash = word.find('-');
+  const auto ms = try_unsigned(word.substr(0, dash));
+  const auto seq =
+      dash == std::string_view::npos ? missing_seq : try_unsigned(word.substr(dash + 1));
+  return ms && seq ? std::optional{Id{*ms, *seq}} : std::nullopt;
 }
 
 Id parse_id(std::string_view word, std::uint64_t missing_seq) {

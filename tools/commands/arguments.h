@@ -51,6 +51,8 @@ std::optional<std::int64_t> try_integer(std::string_view word);
 std::int64_t parse_integer(std::string_view word,
                            std::string_view error = "ERR value is not an integer or out of range");
 std::int64_t parse_at_least(std::string_view word, std::int64_t least, std::string_view error);
+/// The parts of an ID and SCAN's cursor may have a plus sign, leading spaces and zeros.
+std::optional<std::uint64_t> try_unsigned(std::string_view word);
 
 std::optional<Id> try_id(std::string_view word, std::uint64_t missing_seq = 0);
 Id parse_id(std::string_view word, std::uint64_t missing_seq = 0);

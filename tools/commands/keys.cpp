@@ -40,8 +40,7 @@ void keys(Call& call) { write_matching_keys(call, call.args[1]); }
 
 /// One call returns every key, which COUNT, being a hint, allows.
 void scan(Call& call) {
-  const auto cursor = try_id(call.args[1]);
-  if (!cursor || call.args[1].find('-') != std::string_view::npos) fail("ERR invalid cursor");
+  if (!try_unsigned(call.args[1])) fail("ERR invalid cursor");
   std::string_view pattern = "*";
   bool streams = true;
   for (Args words = call.args.subspan(2); !words.empty(); words = words.subspan(2)) {
