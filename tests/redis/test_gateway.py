@@ -153,7 +153,7 @@ def test_a_client_that_leaves_while_blocked_takes_no_entry(gateway, options):
 
 
 def test_a_full_stream_parks_only_its_own_clients(serve):
-    gateway = serve("--storage", "memory", "--memory", "1M", "--append-timeout", "1h")
+    gateway = serve("--storage", "memory", "--memory", "1M", "--timeout", "1h")
     writer, r = gateway.connect(), gateway.connect()
     appends = [["XADD", "s", n, "f", "x" * KIB] for n in range(1, 1001)]
     writer.socket.sendall(b"".join(map(encode, [["MULTI"], *appends, ["EXEC"]])))
@@ -165,7 +165,7 @@ def test_a_full_stream_parks_only_its_own_clients(serve):
 
 
 def test_a_stream_that_stays_full_refuses_and_loses_nothing(serve):
-    r = serve("--storage", "memory", "--memory", "1M", "--append-timeout", "50ms").connect()
+    r = serve("--storage", "memory", "--memory", "1M", "--timeout", "50ms").connect()
     r.fill(1)
     replies = [r("XADD s * f", "x" * 4 * KIB) for _ in range(300)]
     refusals = [reply for reply in replies if isinstance(reply, Error)]
