@@ -1,6 +1,8 @@
 #include "tools/commands/words.h"
 
+extern "C" {  // Its string functions are declared without this.
 #include <hiredis/hiredis.h>
+}
 
 #include <memory>
 #include <new>
