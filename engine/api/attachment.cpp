@@ -22,20 +22,19 @@ Attachment::Attachment(std::unique_ptr<Region> region, Options options, DiskFact
 Attachment::~Attachment() {
   Process* mine = process_.load(std::memory_order_acquire);
   if (mine->mark.forked()) return;
-  try {
-    if (mine->changed.load(std::memory_order_acquire)) flush_on_close();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    // The changes stay in the region for the next checkpointer. sync() is how to hear of this.
-  }
+  flush_changes();
   mine->checkpointer.reset();
   delete mine;
 }
 
-void Attachment::flush_on_close() {
+void Attachment::flush_changes() noexcept try {
   constexpr std::chrono::seconds longest_wait{60};
+  if (!process().changed.load(std::memory_order_acquire)) return;
   const Lease session(*this);
   if (being_written() || region_->mapping().alive(session->read(mark_root).holder))
     await_sync(*session, longest_wait);
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  // The changes stay in the region for the next checkpointer. sync() is how to hear of this.
 }
 
 Attachment::Process& Attachment::process() {

@@ -58,6 +58,8 @@ class Attachment final : public Host {
   void set_directory(DataDir directory) { directory_ = std::move(directory); }
   /// Starts the checkpointer's thread, even if the options declined it.
   void stand_for_checkpointer();
+  /// Waits for the disk, if this process changed a durable stream and a checkpointer lives.
+  void flush_changes() noexcept;
 
   [[nodiscard]] const Region& region() const override { return *region_; }
   shm::Presence presence() override { return process().presence; }
@@ -87,7 +89,6 @@ class Attachment final : public Host {
   };
 
   Process& process();
-  void flush_on_close();
 
   std::unique_ptr<Region> region_;
   Options options_;

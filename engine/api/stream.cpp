@@ -213,6 +213,8 @@ void Stream::sync(Timeout timeout) const {
       "directory is, or `shmctl doctor` to see why");
 }
 
+void Stream::flush() const noexcept { attachment_->flush_changes(); }
+
 void Stream::checkpoint() const {
   const engine::Region& region = attachment_->region();
   if (!region.durable()) return;

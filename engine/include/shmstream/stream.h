@@ -113,7 +113,7 @@ class SHMSTREAM_API Stream {
   /// Changing a dedup setting forgets every key.
   void configure(const LimitsChange& change) const;
 
-  // Durability. On a memory stream sync() and checkpoint() do nothing, and the others throw.
+  // Durability. On a memory stream sync(), flush() and checkpoint() do nothing; others throw.
 
   /// Every entry up to this ID survives power loss.
   [[nodiscard]] Id durable_id() const;
@@ -122,6 +122,8 @@ class SHMSTREAM_API Stream {
   [[nodiscard]] bool wait_durable(Id id, Timeout timeout = forever) const;
   /// Makes every append, ack, deletion, trim and group change so far durable, or throws.
   void sync(Timeout timeout = std::chrono::seconds{30}) const;
+  /// The flush that closing does, for a caller that cannot tell when the last handle will go.
+  void flush() const noexcept;
   /// Stands for the checkpointer's role until the stream closes, as a writing process does.
   /// Throws Errc::mismatch if this process cannot reach the data directory.
   void checkpoint() const;
