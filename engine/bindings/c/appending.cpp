@@ -1,0 +1,160 @@
+// The C API's producer.
+
+#include <span>
+#include <vector>
+
+#include "engine/bindings/c/boundary.h"
+#include "engine/bindings/full.h"
+
+struct shmstream_producer {
+  shmstream_stream opened;
+  shmstream::Producer producer;
+  std::optional<shmstream::Reservation> reservation{};
+
+  // Kept between calls, so that a steady producer allocates nothing.
+  std::vector<shmstream::Field> fields{};
+  std::vector<shmstream::Payload> payloads{};
+  std::vector<shmstream::Id> ids{};
+};
+
+namespace shmstream::c_api {
+namespace {
+
+shmstream_producer& producer_of(shmstream_producer* producer) {
+  return *required(producer, "the producer");
+}
+
+std::string_view view_of(shmstream_bytes bytes) {
+  if (bytes.size == 0) return "";
+  // Payload takes the top bit of a size to mean a list of fields.
+  if (bytes.size > PTRDIFF_MAX) throw Error(Errc::invalid_argument, "a size is negative");
+  return {static_cast<const char*>(required(bytes.data, "the data")), bytes.size};
+}
+
+/// The C++ form of `given`. It lasts until the next call.
+std::span<const Payload> convert(shmstream_producer& self,
+                                 std::span<const shmstream_payload> given) {
+  std::size_t field_count = 0;
+  for (const auto& payload : given) {
+    if (payload.fields != nullptr) field_count += payload.field_count;
+  }
+  self.fields.clear();
+  self.fields.reserve(field_count);  // The payloads point into it, so it must not move.
+  self.payloads.clear();
+  for (const auto& payload : given) {
+    if (payload.fields == nullptr) {
+      self.payloads.emplace_back(view_of(payload.data));
+      continue;
+    }
+    for (const auto& field : std::span{payload.fields, payload.field_count}) {
+      self.fields.push_back({view_of(field.name), view_of(field.value)});
+    }
+    self.payloads.emplace_back(std::span<const Field>{self.fields}.last(payload.field_count));
+  }
+  return self.payloads;
+}
+
+Payload convert(shmstream_producer& self, const shmstream_payload& given) {
+  return convert(self, std::span{&given, 1}).front();
+}
+
+}  // namespace
+
+extern "C" {
+
+shmstream_status shmstream_producer_open(const shmstream_stream* stream,
+                                         shmstream_producer** producer) {
+  return open_handle(producer, [&] {
+    Producer opened = stream_of(stream).producer();
+    return shmstream_producer{*stream, std::move(opened)};
+  });
+}
+
+void shmstream_producer_close(shmstream_producer* producer) { delete producer; }
+
+shmstream_status shmstream_append(shmstream_producer* producer, const void* data, size_t size,
+                                  shmstream_id* id) {
+  return guarded([&] {
+    give(id, to_c(producer_of(producer).producer.append(view_of({data, size}))));
+  });
+}
+
+shmstream_status shmstream_append_fields(shmstream_producer* producer,
+                                         const shmstream_field* fields, size_t count,
+                                         shmstream_id* id) {
+  return guarded([&] {
+    auto& self = producer_of(producer);
+    const shmstream_payload payload{{}, required(fields, "the list of fields"), count};
+    give(id, to_c(self.producer.append(convert(self, payload))));
+  });
+}
+
+shmstream_status shmstream_try_append(shmstream_producer* producer, shmstream_payload payload,
+                                      const shmstream_id* exact_id, int64_t timeout_ns,
+                                      shmstream_id* id) {
+  return guarded([&] {
+    auto& self = producer_of(producer);
+    const NewId wanted = exact_id == nullptr ? NewId{} : NewId{from_c(*exact_id)};
+    const auto got =
+        self.producer.try_append(convert(self, payload), wanted, timeout_of(timeout_ns));
+    if (!got) return fail(SHMSTREAM_FULL, bindings::full_error(self.opened.stream).what());
+    give(id, to_c(*got));
+    return SHMSTREAM_OK;
+  });
+}
+
+shmstream_status shmstream_append_once(shmstream_producer* producer, shmstream_payload payload,
+                                       const char* producer_name, shmstream_bytes key,
+                                       shmstream_id* id, bool* duplicate) {
+  return guarded([&] {
+    auto& self = producer_of(producer);
+    const Appended result = self.producer.append_once(
+        convert(self, payload), {required(producer_name, "the producer's name"), view_of(key)});
+    give(id, to_c(result.id));
+    give(duplicate, result.duplicate);
+  });
+}
+
+shmstream_status shmstream_append_batch(shmstream_producer* producer,
+                                        const shmstream_payload* payloads, size_t count,
+                                        shmstream_id* ids, size_t* appended) {
+  give(appended, 0);
+  return guarded([&] {
+    auto& self = producer_of(producer);
+    if (count == 0) return;
+    const auto batch = convert(self, std::span{required(payloads, "the list of payloads"), count});
+    self.ids.resize(ids == nullptr ? 0 : count);
+    const std::size_t done =
+        self.producer.try_append_batch(batch, self.ids, self.opened.append_timeout);
+    for (std::size_t i = 0; ids != nullptr && i < done; ++i) ids[i] = to_c(self.ids[i]);
+    give(appended, done);
+    if (done < count) throw bindings::full_error(self.opened.stream);
+  });
+}
+
+shmstream_status shmstream_reserve(shmstream_producer* producer, size_t size, void** data) {
+  return guarded([&] {
+    auto& self = producer_of(producer);
+    *required(data, "the place for the pointer") = nullptr;
+    self.reservation = self.producer.reserve(size);
+    *data = self.reservation->bytes().data();
+  });
+}
+
+shmstream_status shmstream_commit(shmstream_producer* producer, size_t size, shmstream_id* id) {
+  return guarded([&] {
+    auto& reservation = producer_of(producer).reservation;
+    if (!reservation) {
+      throw Error(Errc::invalid_argument, "nothing is reserved: call shmstream_reserve first");
+    }
+    give(id, to_c(reservation->commit(size)));
+    reservation.reset();
+  });
+}
+
+void shmstream_cancel(shmstream_producer* producer) {
+  if (producer != nullptr) producer->reservation.reset();
+}
+
+}  // extern "C"
+}  // namespace shmstream::c_api
