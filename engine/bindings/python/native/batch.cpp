@@ -1,0 +1,113 @@
+#include "engine/bindings/python/native/batch.h"
+
+#include <string>
+#include <utility>
+
+#include "engine/bindings/python/native/module.h"
+#include "engine/bindings/python/native/values.h"
+
+namespace shmstream::python {
+namespace {
+
+template <typename Convert>
+py::list list_of(const HeldBatch& batch, const Convert& convert) {
+  py::list result(batch.size());
+  Py_ssize_t index = 0;
+  for (const Batch& part : batch.parts()) {
+    for (const Entry& entry : part) {
+      PyList_SET_ITEM(result.ptr(), index++, convert(entry).release().ptr());
+    }
+  }
+  return result;
+}
+
+py::list entries_of(py::handle owner) {
+  const auto& batch = owner.cast<const HeldBatch&>();
+  return list_of(batch, [&](const Entry& entry) { return make_entry(owner, batch, entry); });
+}
+
+py::object entry_at(py::handle owner, Py_ssize_t index) {
+  const auto& batch = owner.cast<const HeldBatch&>();
+  // One that is out of range below wraps to one that is out of range above.
+  std::size_t rest = static_cast<std::size_t>(index) + (index < 0 ? batch.size() : 0);
+  for (const Batch& part : batch.parts()) {
+    if (rest < part.size()) return make_entry(owner, batch, part[rest]);
+    rest -= part.size();
+  }
+  throw py::index_error("batch index out of range");
+}
+
+py::list data_of(const HeldBatch& batch) {
+  batch.require_readable();
+  return list_of(batch, [](const Entry& entry) { return to_bytes(entry.data()); });
+}
+
+py::list batch_ids(const HeldBatch& batch) {
+  return list_of(batch, [](const Entry& entry) { return to_id(entry.id()); });
+}
+
+std::uint64_t missed_by(const HeldBatch& batch) {
+  std::uint64_t missed = 0;
+  for (const Batch& part : batch.parts()) missed += part.missed();
+  return missed;
+}
+
+}  // namespace
+
+HeldBatch::HeldBatch(std::vector<Batch> parts, std::shared_ptr<Turns> lender)
+    : parts_(std::make_unique<std::vector<Batch>>(std::move(parts))), lender_(std::move(lender)) {}
+
+py::object HeldBatch::of_copies(Batch copies) {
+  std::vector<Batch> parts;
+  parts.push_back(std::move(copies));
+  return py::cast(std::make_unique<HeldBatch>(std::move(parts), nullptr));
+}
+
+HeldBatch::~HeldBatch() {
+  if (lender_ && !parts_->empty()) lender_->drop(parts_, Gil::keep);
+}
+
+std::size_t HeldBatch::size() const {
+  std::size_t count = 0;
+  for (const Batch& part : *parts_) count += part.size();
+  return count;
+}
+
+void HeldBatch::require_readable() const {
+  if (lender_ && depth_ != fork_depth()) {
+    throw py::value_error(
+        "this batch was read before the fork and is the parent's: pass entry.data or entry.fields");
+  }
+}
+
+void bind_batch(py::module_& module) {
+  py::class_<HeldBatch>(module, "Batch", "Entries from one read, in order.")
+      .def("__len__", &HeldBatch::size)
+      .def("__bool__", [](const HeldBatch& self) { return self.size() + missed_by(self) != 0; })
+      .def("__iter__", [](py::handle self) { return py::iter(entries_of(self)); })
+      .def("__getitem__", entry_at)
+      .def("__getitem__",
+           [](py::handle self, const py::slice& part) { return py::list{entries_of(self)[part]}; })
+      .def("__repr__",
+           [](const HeldBatch& self) { return "<Batch of " + std::to_string(self.size()) + ">"; })
+      .def_property_readonly("missed", missed_by, "How many entries were dropped before these.")
+      .def("data", data_of, "Each entry's field `data`. The fastest way through plain entries.")
+      .def("ids", batch_ids, "Each entry's ID.")
+      .def(
+          "ack",
+          [](HeldBatch& self) { return self.settle([](Batch& part) { return part.ack(); }); },
+          "Acknowledges every entry that was not nacked. Returns how many were still pending.")
+      .def(
+          "nack",
+          [](HeldBatch& self, double delay) {
+            const Millis span = millis_of(delay);
+            return self.settle([&](Batch& part) { return part.nack(span); });
+          },
+          py::arg("delay") = 0.0, "Hands the pending entries back, to come again after `delay`.")
+      .def(
+          "extend",
+          [](HeldBatch& self) { return self.settle([](Batch& part) { return part.extend(); }); },
+          "Restarts their `redeliver_after` lease. Returns how many this consumer still holds.");
+}
+
+}  // namespace shmstream::python
