@@ -35,8 +35,6 @@ function(shmstream_fuzzer name)
   add_dependencies(fuzzers fuzz_${name})
 endfunction()
 
-set(SHMSTREAM_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that runs the end-to-end tests")
-
 # shmstream_pytest(<name> <folder or file> [<VARIABLE>=<value>...])
 # One pytest run, with shmctl's path in $SHMCTL.
 function(shmstream_pytest name path)
