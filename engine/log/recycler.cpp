@@ -52,12 +52,15 @@ bool wipe(Session& session, Ref<Block> chain) {
   return true;
 }
 
+Ref<Block> unpinned_parked(Transaction& tx, const Region& region) {
+  return tx.get(pool_root).find_loose(tx, [&](Ref<Block> ref, const Block& block) {
+    return block.holder == shm::SeatId::none && !region.seats().pinned(ref.index);
+  });
+}
+
 bool wipe_parked(Session& session) {
   const Ref<Block> chain = session.transact([&](Transaction& tx) {
-    const Ref<Block> found =
-        tx.get(pool_root).find_loose(tx, [&](Ref<Block> ref, const Block& block) {
-          return block.holder == shm::SeatId::none && !session.region().seats().pinned(ref.index);
-        });
+    const Ref<Block> found = unpinned_parked(tx, session.region());
     if (found) tx.edit(pool_root).hand_over(tx, found, session.seat_id());
     return found;
   });

@@ -10,7 +10,10 @@ namespace shmstream::engine {
 /// Returns whether it came clean.
 bool wipe(Session& session, Ref<shm::Block> chain);
 
-/// Wipes one parked chain whose pins have gone, if there is one.
+/// A parked chain whose pins have gone, if there is one.
+Ref<shm::Block> unpinned_parked(Transaction& tx, const Region& region);
+
+/// Wipes one such chain.
 bool wipe_parked(Session& session);
 
 /// Finishes what a seat's last tenant left, and drops its pins. The caller owns the seat.

@@ -161,7 +161,8 @@ std::string why_full(Session& session, bool certain) {
   }
   const shm::BlockPool pool = session.read(pool_root);
   const bool can_grow = pool.reserved < region.geometry().block_count;
-  if (!certain && (pool.clean_count != 0 || can_grow)) return {};
+  const auto reusable = [&](Transaction& tx) { return unpinned_parked(tx, region); };
+  if (!certain && (pool.clean_count != 0 || can_grow || session.transact(reusable))) return {};
   if (can_grow) return region.host_is_full();
 
   const std::string memory = format_bytes(region.charter().settings.memory);
