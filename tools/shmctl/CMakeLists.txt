@@ -3,7 +3,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(libevent REQUIRED IMPORTED_TARGET libevent_extra libevent_core)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(shmctl EXCLUDE_FROM_ALL ${sources})
+add_executable(shmctl ${sources})
 target_link_libraries(shmctl PRIVATE shmctl_text shmctl_commands shmctl_gateway shmctl_transfer
                                      shmctl_bridge CLI11::CLI11 PkgConfig::libevent)
 # CLI11 compiles apart, and lightly optimised: it runs once, on a few words.

@@ -7,6 +7,8 @@
 
 #include "tools/shmctl/cli/suggest.h"
 #include "tools/text/escape.h"
+#include "tools/text/output.h"
+#include "tools/text/units.h"
 
 namespace shmctl {
 namespace {
@@ -66,6 +68,17 @@ void require_durable(const Stream& stream, std::string_view option) {
   throw Error(
       Errc::invalid_argument,
       fmt::format("{} needs a durable stream, and '{}' has memory storage", option, stream.name()));
+}
+
+void flush_before_exit(const Stream& stream, const shmstream::Options& options) {
+  const auto disk = options.checkpoint ? std::nullopt : stream.info().durability;
+  if (!disk || disk->checkpointer) {
+    stream.sync();
+  } else if (disk->behind != 0) {
+    note(fmt::format("shmctl: '{}' has {} not yet on disk, and no checkpointer; run `{}`",
+                     stream.name(), format_entries(disk->behind),
+                     command_for(options.location, "checkpoint", stream.name())));
+  }
 }
 
 std::string command_for(const Location& location, std::string_view verb, std::string_view stream,

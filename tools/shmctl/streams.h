@@ -29,6 +29,10 @@ std::vector<std::string> named_or_all(const std::vector<std::string>& named,
 /// Throws Errc::invalid_argument for a memory stream, on which `option` has no meaning.
 void require_durable(const shmstream::Stream& stream, std::string_view option);
 
+/// Waits until what this process changed is on disk. One that declined the checkpointer's role
+/// does not wait for a checkpointer that is not there, but says what is at risk.
+void flush_before_exit(const shmstream::Stream& stream, const shmstream::Options& options);
+
 /// A command line about a stream, ready to paste into a shell. `options` are already quoted.
 std::string command_for(const shmstream::Location& location, std::string_view verb,
                         std::string_view stream, std::string_view options = "");

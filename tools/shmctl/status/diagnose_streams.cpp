@@ -91,11 +91,14 @@ class StreamExamination {
       fixes.push_back({"Write the backlog to disk", command("checkpoint", "--once")});
     } else if (consumed && slowest != nullptr) {
       fixes = {work_off(slowest->info), remove_group(slowest->info)};
+      blamed_ = slowest;
     } else if (consumed && status_.groups.empty()) {
       fixes.push_back({"Start a group", command("consume", "--group workers")});
-    } else {
+    } else if (info_.retain == shmstream::Retain::all && !info_.durability) {
       fixes.push_back({"Drop the older half, and keep it at that length",
                        command("config", fmt::format("--max-len {}", info_.length / 2 + 1))});
+    } else {
+      fixes.push_back({"See what holds its memory and its disk", command("info")});
     }
     add(problem, "stream-full", "full: " + info_.full_because, std::move(fixes));
   }
@@ -139,7 +142,7 @@ class StreamExamination {
     const Fix lease{"Have the group take entries away from members that hang",
                     command("config", group_option(info) + " --redeliver-after 30s")};
     bool served = false;
-    bool explained = false;
+    bool explained = &group == blamed_;
     for (const shmstream::ConsumerInfo& consumer : group.consumers) {
       const std::string_view state = status_.state_of(consumer);
       // A Redis-style consumer has no process: it counts while it keeps asking.
@@ -187,7 +190,7 @@ class StreamExamination {
   [[nodiscard]] Fix work_off(const shmstream::GroupInfo& group) const {
     return {fmt::format("Start the group's workers, or save its {} to a file",
                         format_entries(group.lag + group.pending)),
-            command("consume", group_option(group) + " --idle-exit 1s") + " >>saved.txt"};
+            command("consume", group_option(group) + " --idle-exit 1s --json") + " >>saved.jsonl"};
   }
 
   [[nodiscard]] Fix remove_group(const shmstream::GroupInfo& group) const {
@@ -211,6 +214,8 @@ class StreamExamination {
   const shmstream::StreamInfo& info_;
   const shmstream::Location& location_;
   std::vector<Finding>& findings_;
+  /// The group that holds back a full stream, which need not be reported twice.
+  const GroupStatus* blamed_ = nullptr;
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "tools/shmctl/status/status.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -81,8 +80,6 @@ StreamStatus status_of(const Stream& stream, const Location& location) {
     }
   }
   for (const shmstream::ProcessInfo& process : stream.processes()) {
-    const bool looks_only = process.producers + process.readers + process.consumers == 0;
-    if (process.pid == static_cast<std::uint32_t>(getpid()) && looks_only) continue;
     status.processes.push_back(inspect_process(process, status.info.path));
   }
   status.dead_letters = count_dead_letters(stream, location);

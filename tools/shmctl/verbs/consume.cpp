@@ -95,7 +95,7 @@ class ConsumeVerb final : public Verb {
     } catch (const OutputClosed&) {
       // The batch went back to the group. The acks before it must still reach the disk.
     }
-    stream.sync();
+    flush_before_exit(stream, options_);
     return exit_done;
   }
 

@@ -60,7 +60,7 @@ class DemoVerb final : public Verb {
  private:
   [[nodiscard]] int play(const DemoStage& stage) const {
     tell(
-        fmt::format("Stream '{}': {} of shared memory, {}-byte entries, no broker, no socket.\n\n"
+        fmt::format("Stream '{}': {} of shared memory, {}-byte entries, no broker.\n\n"
                     "One producer process, one consumer process, one entry at a time\n",
                     stage.stream, format_size(demo_memory), demo_entry_size));
     const DemoLatency latency = measure_latency(stage);

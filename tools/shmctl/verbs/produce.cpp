@@ -60,7 +60,7 @@ class ProduceVerb final : public Verb {
       // Also for a closed pipe, which leaves input unread.
       throw std::runtime_error(fmt::format("{} (lines appended: {})", error.what(), appended_));
     }
-    stream.sync();
+    flush_before_exit(stream, options_);
     if (!print_ids_) {
       report_outcome(json_, Json().set("stream", name_).set("appended", appended_),
                      fmt::format("Appended {} to '{}'.", format_entries(appended_), name_));

@@ -84,8 +84,8 @@ class VerifyVerb final : public Verb {
                        {"Let readers and groups pass the damage", "shmctl verify jobs --repair"}};
     syntax.argument("NAME", "The streams. Default: all.", names_);
     syntax.flag("--repair",
-                "Copy damaged files into the stream's `damaged` folder, and mark the entries that "
-                "cannot be read as deleted. It asks first.",
+                "Keep a copy of each damaged file, as damaged-*, and mark the entries that cannot "
+                "be read as deleted. It asks first.",
                 repair_);
     confirmation_.declare(syntax);
   }

@@ -1,0 +1,1 @@
+shmstream_pytest(shmctl .)

@@ -1,0 +1,165 @@
+"""ls, info, top and doctor."""
+
+import re
+import shutil
+import subprocess
+import termios
+
+import pytest
+
+
+@pytest.fixture
+def frozen(ctl):
+    """A stream of five entries, one of them held by a stopped consumer."""
+    ctl("produce", "orders", stdin=ctl.numbers(5))
+    holder = ctl.hold("orders", "billing", "c1")
+    ctl.freeze(holder)
+    return holder
+
+
+def row(text, first_word):
+    return next(line.split() for line in text.splitlines() if line.startswith(first_word + " "))
+
+
+def finding(ctl, check, **options):
+    (found,) = [f for f in ctl.json("doctor", **options)["findings"] if f["check"] == check]
+    return found
+
+
+def checks(ctl):
+    return [f["check"] for f in ctl.json("doctor")["findings"] if f["stream"] is not None]
+
+
+def test_ls_and_info_work_while_a_process_is_frozen(ctl, frozen):
+    assert row(ctl("ls"), "orders")[:7] == ["orders", "ok", "durable", "5", "1", "4", "1"]
+    text = ctl("info", "orders")
+    assert row(text, "billing")[:4] == ["billing", "1", "4", "1"]
+    assert row(text, "c1")[:5] == ["c1", "billing", "stopped", str(frozen.pid), "1"]
+    assert row(text, str(frozen.pid))[1:3] == ["shmctl", "stopped"]
+
+    info = ctl.json("info", "orders")
+    assert [process["pid"] for process in info["processes"]] == [frozen.pid]
+    assert info["durability"]["mark"] == info["top_id"]
+    assert info["groups"][0]["first_pending_id"] == info["first_id"]
+    assert ctl.json("ls")[0].keys() == info.keys()
+
+
+def test_names_stay_text_and_tables_fit_the_terminal(ctl):
+    for name in ("\x1b[2J", "订单" * 30, b"\xff"):
+        ctl("consume", name, "-g", name, "--count", 0, "--storage", "memory")
+    text = ctl.terminal("ls").finish()
+    assert "\x1b" not in text and r"\x1b[2J" in text and "…" in text
+    assert max(len(line) + line.count("订") + line.count("单") for line in text.splitlines()) <= 80
+    assert "\x1b" not in ctl("info", "\x1b[2J") + ctl("top", "--interval", "1ms")
+    assert ctl.json("ls", "--names") == ["\x1b[2J", "订单" * 30, {"base64": "/w=="}]
+
+
+def test_top_prints_a_frame_into_a_pipe(ctl, frozen):
+    text = ctl("top", "--interval", "10ms")
+    assert "consumer 'c1' of group 'billing' is stopped" in text
+    assert row(text, "orders")[1:4] == ["0", "_", "5"]
+    assert row(text, "orders/billing")[1:5] == ["0", "_", "4", "1"]
+    assert len(ctl.json_lines("top", "--count", 2, "--interval", "10ms")) == 2
+
+
+def test_top_shows_a_rate_scrolls_and_restores_the_terminal(ctl):
+    ctl(stdin="".join(f"XGROUP CREATE s g{n:02} 0 MKSTREAM\n" for n in range(20)))
+    terminal = ctl.terminal("top", "--interval", "20ms", rows=12)
+    assert "s/g19" not in terminal.expect("j/k scroll")
+    terminal.expect("__")
+    ctl("produce", "s", stdin=ctl.numbers(1000))
+    terminal.expect("▇")
+    terminal.type("   ")
+    terminal.expect("s/g19")
+    terminal.resize(100, 50)
+    terminal.expect("\x1b[50;1H")
+    terminal.type("q")
+    assert terminal.finish().endswith("\x1b[?1049l")
+    assert termios.tcgetattr(terminal.slave)[3] & termios.ECHO
+
+
+def test_doctor_finds_nothing_in_a_healthy_stream(ctl):
+    ctl("produce", "s", stdin="a\n")
+    ctl("consume", "s", "-g", "g", "--count", 1)
+    assert checks(ctl) == []
+    assert "Streams checked: 1. Problems: 0." in ctl("doctor")
+
+
+@pytest.mark.parametrize("name", ["s", "-it's $(touch x)\n"])
+def test_doctors_command_frees_a_full_stream(ctl, name):
+    small = ["--storage", "memory", "--memory", "1M", "--retain", "consumed"]
+    ctl("consume", "-g", "slow one", "--count", 0, *small, "--", name)
+    ctl.error("produce", "--timeout", "0", "--", name, stdin=ctl.numbers(200_000))
+    ctl("consume", "-g", "quick", "--idle-exit", "0", "--", name)
+    found = finding(ctl, "stream-full", status=1)
+    assert "slow one" in found["cause"]
+    held = ctl.json("ls")[0]["length"]
+    ctl.shell(found["fixes"][0]["command"])
+    assert (ctl.folder / "saved.jsonl").read_text().count("\n") == held
+    assert checks(ctl) == [] and not (ctl.folder / "x").exists()
+    ctl("produce", "--timeout", "0", "--", name, stdin="room again\n")
+
+
+def test_doctors_command_resumes_a_stopped_consumer(ctl, frozen):
+    ctl.shell(finding(ctl, "consumer-stopped", status=1)["fixes"][0]["command"])
+    ctl.until(lambda: ctl.group("orders", "billing")["consumers"][0]["state"] == "alive")
+    assert checks(ctl) == []
+
+
+@pytest.mark.parametrize("check", ["no-checkpointer", "checkpointer-stalled"])
+def test_doctors_command_gets_entries_to_disk(ctl, check):
+    ctl("create", "s")
+    if check == "checkpointer-stalled":
+        service = ctl.start("checkpoint", "s")
+        ctl.until(lambda: ctl.json("info", "s")["durability"]["checkpointer"])
+        ctl.freeze(service)
+    producer = ctl.start("produce", "s", "--no-checkpoint", "--print-ids")
+    producer.stdin.write(b"exposed\n")
+    ctl.line_from(producer.stdout)
+    found = finding(ctl, check, status=1)
+    assert "1 entry not yet on disk" in found["cause"]
+    ctl.shell(found["fixes"][0]["command"])
+    assert ctl.json("info", "s")["durability"]["behind"] == 0
+    assert checks(ctl) == []
+
+
+def test_doctor_warns_of_an_unserved_group_and_of_dead_letters(ctl):
+    ctl("produce", "s", stdin="a\n")
+    ctl("consume", "s", "-g", "idle", "--count", 0)
+    failing = ["--exec", "false", "--max-deliveries", 1, "--retry-delay", "0"]
+    ctl("consume", "s", "-g", "failing", *failing, "--idle-exit", "50ms")
+    assert checks(ctl) == ["group-unserved", "dead-letters"]
+
+
+def test_doctor_finds_a_data_directory_that_does_not_match(ctl):
+    ctl("create", "s")
+    (ctl.folder / "data").rename(ctl.folder / "moved")
+    assert str(ctl.folder / "data") in finding(ctl, "data-dir-mismatch", status=1)["cause"]
+
+
+def in_namespace(ctl, options, script):
+    """Runs a script as this user in a user namespace of its own."""
+    if not shutil.which("unshare") or subprocess.run(["unshare", *options, "true"]).returncode:
+        pytest.skip("this machine does not allow user namespaces")
+    (ctl.folder / "script").write_text(script)
+    return ctl.shell(f"unshare {' '.join(options)} bash -e script")
+
+
+def test_doctor_finds_wrong_permissions(ctl):
+    ctl("create", "s")
+    ctl.region("s").chmod(0)
+    # In a bare user namespace not even root passes a file's mode.
+    text = in_namespace(ctl, ["--user"], "! shmctl doctor")
+    assert re.search(r"problem: 's': .*[Pp]ermission", text)
+
+
+def test_a_small_dev_shm_is_refused_and_diagnosed(ctl):
+    script = """
+        mount -t tmpfs -o size=8M tmpfs "$SHMSTREAM_DIR"
+        shmctl doctor
+        shmctl create s --memory 128M || echo "status $?"
+        echo "left: [$(shmctl ls --names)]"
+    """
+    text = in_namespace(ctl, ["--map-root-user", "--mount"], script)
+    assert "has 8 MiB free of 8 MiB" in text and "--shm-size=" in text
+    assert re.search(r"shmctl: .*128 MiB.*\nstatus 1\nleft: \[\]", text)
