@@ -141,7 +141,11 @@ Tail Tenure::flush() {
   const std::uint64_t bytes_per_sync = std::min<std::uint64_t>(
       std::uint64_t{geometry.block_size} * geometry.block_count / 3, 16 << 20);
   const Tail tail = session_.tail();
-  for (Position mark{}; (mark = session_.read(mark_root).position) < tail.position;) {
+  for (;;) {
+    // Recovery merges files in order of epoch, so none may start at a later epoch's mark.
+    Position mark{};
+    publish([&](Transaction&, Mark& current) { mark = current.position; });
+    if (mark >= tail.position) break;
     const std::uint64_t file_limit = file_size_limit(session_.read(limits_root));
     if (const auto open = writer_.span();
         open && (open->bytes >= file_limit || mostly_trimmed(*open, session_.glance().head()))) {
