@@ -33,6 +33,14 @@ void make_data_directory(Session& session, const std::string& path, Disk& disk) 
   if (listing.holds_stream() && !listing.markers.empty() &&
       !directory->has(marker_name(charter.instance)))
     return;
+  // Its name, and those of the parents that were made for it, are durable before it holds a stream.
+  for (std::string parent = path; parent != parent_of(parent);) {
+    parent = parent_of(parent);
+    if (const std::optional<DataDir> above = reach(parent);
+        above && access(parent.c_str(), W_OK) == 0) {
+      disk.sync_directory(above->descriptor());
+    }
+  }
   for (const std::uint64_t other : listing.markers) {
     if (other != charter.instance) disk.unlink(directory->descriptor(), marker_name(other));
   }
@@ -46,14 +54,6 @@ void make_data_directory(Session& session, const std::string& path, Disk& disk) 
     write_state(disk, *directory, 0, empty);
   }
   disk.sync_directory(directory->descriptor());
-  // Its own name must be durable too, and those of the parents that were made for it.
-  for (std::string parent = path; parent != parent_of(parent);) {
-    parent = parent_of(parent);
-    if (const std::optional<DataDir> above = reach(parent);
-        above && access(parent.c_str(), W_OK) == 0) {
-      disk.sync_directory(above->descriptor());
-    }
-  }
 }
 
 void take_over_directory(const Region& region, const std::string& configured, Disk& disk) {
