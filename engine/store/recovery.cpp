@@ -11,6 +11,8 @@
 namespace shmstream::engine {
 namespace {
 
+bool is_keyed(const Entry& entry) { return Access::header(entry).is(RecordHeader::keyed); }
+
 void raise_mark(Snapshot& snapshot, FileKey file, Position end, Id last, std::uint64_t bytes) {
   Snapshot::Facts& facts = snapshot.facts;
   if (snapshot.files.empty() || snapshot.files.back().file != file)
@@ -44,8 +46,32 @@ bool adopt(Snapshot& snapshot, BlockReader& reader, FileKey file, std::uint64_t 
       }
     }
     raise_mark(snapshot, file, header.end(), header.last_id, block->next_offset());
+    if (std::ranges::any_of(entries, is_keyed))
+      snapshot.facts.dedup.scanned_to = std::min(snapshot.facts.dedup.scanned_to, before);
   }
   return snapshot.facts.mark != before;
+}
+
+/// Adds the keys of the idempotent appends that the state does not know. Those in damaged blocks
+/// are lost with their entries.
+void recover_keys(Snapshot& snapshot, BlockReader& reader, const DataDir& directory) {
+  DedupTotals& totals = snapshot.facts.dedup;
+  if (totals.scanned_to == Position::end_of_time) return;
+  const Position from = std::exchange(totals.scanned_to, snapshot.facts.mark);
+  std::vector<Entry> entries;
+  for (const FileSpan& span : snapshot.files) {
+    if (span.end <= from || !reader.open(directory, span.file, span.bytes)) continue;
+    const Position first = std::max(from, span.first);
+    for (auto block = reader.search(first, Id::min()).found; block;
+         block = reader.next_block(block->next_offset())) {
+      if (!reader.load(*block, entries)) continue;
+      for (const Entry& entry : entries) {
+        if (!is_keyed(entry) || Access::position(entry) < first) continue;
+        snapshot.keys.push_back({load_bytes<Keyprint>(Access::body(entry).data()), entry.id()});
+        ++totals.added;
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -68,6 +94,7 @@ Snapshot recover(std::string_view name, const DataDir& directory, Disk& disk) {
       disk.sync_data(reader.file());
   }
   disk.sync_directory(directory.descriptor());
+  recover_keys(snapshot, reader, directory);
 
   // Later epochs must outrank every file here, adopted or not.
   if (!listing.states.empty())

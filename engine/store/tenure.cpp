@@ -175,11 +175,17 @@ Tail Tenure::flush() {
 void Tenure::save_state(std::uint64_t tickets) {
   const std::uint64_t commits = foreign_commits();
   const Clock::time_point start = Clock::now();
+  const Position mark_before = session_.read(mark_root).position;
   Snapshot snapshot = capture(session_);
   Clock::duration cost = Clock::now() - start;
   beat();
   Snapshot::Facts& facts = snapshot.facts;
   facts.top = flush().top;
+  // The stream's first idempotent append may have come between the capture and the flush.
+  if (facts.dedup.scanned_to == Position::end_of_time &&
+      session_.transact(dedup_scanned_to) != Position::end_of_time) {
+    facts.dedup.scanned_to = mark_before;
+  }
 
   const Clock::time_point resumed = Clock::now();
   const Position needed_from = std::min(facts.head, facts.dedup.scanned_to);
