@@ -20,10 +20,11 @@ std::uint64_t BlockHeader::compute_checksum(std::uint64_t offset) const {
                      offset);
 }
 
-void BlockBuilder::reset(std::uint64_t identity, std::uint64_t offset) {
+void BlockBuilder::reset(std::uint64_t identity, std::uint64_t offset, bool follows_sync) {
   header_ = {};
   header_.magic = BlockHeader::block_magic;
   header_.version = disk_version;
+  header_.follows_sync = follows_sync ? 1 : 0;
   header_.identity = identity;
   offset_ = offset;
   size_ = 0;
@@ -67,6 +68,7 @@ void BlockBuilder::close_block() {
   store_bytes(&buffer_[block_start_], header_);
   while (size_ % 8 != 0) buffer_[size_++] = {};
   header_.count = 0;
+  header_.follows_sync = 0;
 }
 
 std::span<const std::byte> BlockBuilder::finish() {

@@ -24,7 +24,10 @@ struct BlockHeader {
   static constexpr std::size_t target_size = 32 << 10;
 
   std::uint32_t magic;
-  std::uint32_t version;
+  std::uint16_t version;
+  /// 1 if all before it in the file had been synced when it was written. Recovery tells damage
+  /// from a torn write by this.
+  std::uint16_t follows_sync;
   std::uint32_t body_size;
   std::uint32_t count;
   std::uint64_t identity;
@@ -51,7 +54,7 @@ std::uint64_t checksum_of(std::span<const std::byte> bytes, std::uint64_t seed =
 class BlockBuilder {
  public:
   /// Empties the buffer, whose bytes will go at `offset` in their file.
-  void reset(std::uint64_t identity, std::uint64_t offset);
+  void reset(std::uint64_t identity, std::uint64_t offset, bool follows_sync);
   void add(std::span<const Entry> entries);
   /// Closes the last block, and returns them all.
   std::span<const std::byte> finish();

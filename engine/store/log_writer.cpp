@@ -37,7 +37,7 @@ FileSpan LogWriter::append(Position tail, std::uint64_t most_bytes) {
   cursor_.seek(span.end);
   for (std::size_t turn = 0;; ++turn) {
     BlockBuilder& builder = builders_[turn % builders_.size()];
-    builder.reset(session_.region().charter().identity, span.bytes);
+    builder.reset(session_.region().charter().identity, span.bytes, turn == 0);
     const auto enough = [&] {
       return span.end == tail || span.bytes - span_.bytes + builder.size() >= most_bytes;
     };

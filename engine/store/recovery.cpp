@@ -24,32 +24,53 @@ void raise_mark(Snapshot& snapshot, FileKey file, Position end, Id last, std::ui
   span.bytes = bytes;
 }
 
-/// Takes in the open file's blocks from `offset` on, up to the first that is not whole: writes that
-/// were not synced may be missing or torn. Returns whether that added any entry.
-bool adopt(Snapshot& snapshot, BlockReader& reader, FileKey file, std::uint64_t offset) {
+bool continues(const Snapshot& snapshot, const BlockHeader& header) {
+  return header.last_id > snapshot.facts.mark_id && ordinal(header.end()) < Run::no_entry / 2;
+}
+
+/// The block `next` proves that the entries before it were durable. Those that were not found stay
+/// in the index as part of `file`, so that reading them reports the damage.
+void bridge_to(Snapshot& snapshot, const BlockHeader& next, FileKey file, std::uint64_t bytes) {
+  if (next.first > snapshot.facts.mark && next.first_id > snapshot.facts.mark_id.next() &&
+      continues(snapshot, next)) {
+    raise_mark(snapshot, file, next.first, next.first_id.previous(), bytes);
+  }
+}
+
+/// The same for the first block of `file`. What is lacking was in the file before.
+void bridge_to_file(Snapshot& snapshot, const BlockHeader& next, FileKey file) {
+  const FileSpan last = snapshot.files.empty() ? FileSpan{} : snapshot.files.back();
+  if (const FileKey before{file.epoch, file.serial - 1}; file.serial != 0 && before > last.file) {
+    bridge_to(snapshot, next, before, 0);
+  } else if (!snapshot.files.empty()) {
+    bridge_to(snapshot, next, last.file, last.bytes);
+  }
+}
+
+/// Takes in the open file's blocks from `offset` on. The writes since the last sync may be missing
+/// or torn, so a block that is not whole ends the file, unless a later one follows a sync.
+void adopt(Snapshot& snapshot, BlockReader& reader, FileKey file, std::uint64_t offset) {
   const Position before = snapshot.facts.mark;
-  std::vector<Entry> entries;
-  for (auto block = reader.block_at(offset); block && reader.load(*block, entries);
-       block = reader.block_at(block->next_offset())) {
-    const BlockHeader& header = block->header;
-    if (header.end() <= snapshot.facts.mark) continue;
-    if (header.last_id <= snapshot.facts.mark_id || ordinal(header.end()) >= Run::no_entry / 2)
-      break;
-    if (header.first > snapshot.facts.mark) {
-      if (block->offset != 0) break;
-      // This file proves that the entries before it were durable. They stay in the index as the end
-      // of the previous file, so that reading them reports the damage.
-      if (!snapshot.files.empty() && header.first_id.previous() > snapshot.facts.mark_id) {
-        const FileSpan previous = snapshot.files.back();
-        raise_mark(snapshot, previous.file, header.first, header.first_id.previous(),
-                   previous.bytes);
-      }
+  for (std::vector<Entry> entries;;) {
+    std::optional<PlacedBlock> block = reader.block_at(offset);
+    if (!block || !reader.load(*block, entries)) {
+      block = reader.next_block(offset + 8);
+      while (block && block->header.follows_sync == 0)
+        block = reader.next_block(block->next_offset());
+      if (!block) return;
+      bridge_to(snapshot, block->header, file, offset = block->offset);
+      continue;
     }
-    raise_mark(snapshot, file, header.end(), header.last_id, block->next_offset());
+    const BlockHeader& header = block->header;
+    offset = block->next_offset();
+    if (header.end() <= snapshot.facts.mark) continue;
+    if (!continues(snapshot, header) || (header.first > snapshot.facts.mark && block->offset != 0))
+      return;
+    bridge_to_file(snapshot, header, file);
+    raise_mark(snapshot, file, header.end(), header.last_id, offset);
     if (std::ranges::any_of(entries, is_keyed))
       snapshot.facts.dedup.scanned_to = std::min(snapshot.facts.dedup.scanned_to, before);
   }
-  return snapshot.facts.mark != before;
 }
 
 /// Adds the keys of the idempotent appends that the state does not know. Those in damaged blocks
@@ -89,9 +110,10 @@ Snapshot recover(std::string_view name, const DataDir& directory, Disk& disk) {
   for (const FileKey file : listing.logs) {
     if (file < facts.open_from || !reader.open(directory, file)) continue;
     const bool listed = !snapshot.files.empty() && snapshot.files.back().file == file;
-    // Without a reboot, what it has just read may be in the page cache alone.
-    if (adopt(snapshot, reader, file, listed ? snapshot.files.back().bytes : 0))
-      disk.sync_data(reader.file());
+    adopt(snapshot, reader, file, listed ? snapshot.files.back().bytes : 0);
+    // Without a reboot, what it has just found, or found missing, may be so in the page cache
+    // alone.
+    disk.sync_data(reader.file());
   }
   disk.sync_directory(directory.descriptor());
   recover_keys(snapshot, reader, directory);
@@ -113,21 +135,31 @@ Snapshot salvage(std::string_view name, const DataDir& directory, Snapshot::Fact
   snapshot.facts = defaults;
   Snapshot::Facts& facts = snapshot.facts;
   BlockReader reader(0);
+  std::vector<std::pair<FileKey, Position>> starts;
   for (const FileKey file : directory.list().logs) {
     facts.open_from = {file.epoch + 1, 0};
-    if (!reader.open(directory, file)) continue;
+    const auto block = reader.open(directory, file) ? reader.next_block(0) : std::nullopt;
+    if (!block || !continues(snapshot, block->header)) continue;
+    if (starts.empty()) {
+      facts.identity = block->header.identity;
+      facts.mark = facts.head = facts.trimmed_to = block->header.first;
+    }
+    if (block->header.identity != facts.identity)
+      fail(name, Errc::damaged, "its log files come from more than one stream");
+    starts.emplace_back(file, block->header.first);
+  }
+  std::vector<Entry> entries;
+  for (auto start = starts.begin(); start != starts.end(); ++start) {
+    const Position next = start + 1 == starts.end() ? Position::end_of_time : (start + 1)->second;
+    reader.open(directory, start->first);
     for (auto block = reader.next_block(0); block;
          block = reader.next_block(block->next_offset())) {
       const BlockHeader& header = block->header;
-      if (snapshot.files.empty()) {
-        facts.identity = header.identity;
-        facts.mark = facts.head = facts.trimmed_to = header.first;
-      }
-      if (header.identity != facts.identity)
-        fail(name, Errc::damaged, "its log files come from more than one stream");
-      if (header.end() > facts.mark && header.last_id > facts.mark_id) {
-        raise_mark(snapshot, file, header.end(), header.last_id, block->next_offset());
-      }
+      // Beyond the next file's start, a hole is a torn write, and that file has the true sequel.
+      if (header.first >= next && (header.first > facts.mark || !reader.load(*block, entries)))
+        break;
+      if (header.end() > facts.mark && continues(snapshot, header))
+        raise_mark(snapshot, start->first, header.end(), header.last_id, block->next_offset());
     }
   }
   return snapshot;
