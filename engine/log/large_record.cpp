@@ -54,8 +54,8 @@ bool scatter(Session& session, const Encoded& payload, shm::Deadline& deadline,
   const auto count =
       static_cast<std::uint32_t>(shm::round_up(payload.size(), block_size) / block_size);
   const auto take = [&](Transaction& tx) {
+    if (!has_room(tx, region, count + spare_blocks)) return false;
     shm::BlockPool& pool = tx.edit(pool_root);
-    if (pool.clean_count < count + spare_blocks) return false;
     const Ref<shm::Block> chain = pool.take(tx, count);
     stub.assign(1, static_cast<std::uint32_t>(payload.size()));
     shm::BlockPool::walk(
@@ -63,11 +63,13 @@ bool scatter(Session& session, const Encoded& payload, shm::Deadline& deadline,
     pool.loosen(tx, chain, session.seat_id(), shm::Block::Use::filling);
     return true;
   };
+  session.note_change();
   while (!session.transact(take)) {
-    if (make_room(session)) continue;
+    if (session.read(pool_root).clean_count < count + spare_blocks && make_room(session)) continue;
     close_if_it_has_large_records(session);
     if (!await_room(session, count + spare_blocks, deadline)) return false;
   }
+  region.header().checkpoint.large_blocks_taken.fetch_add(count, std::memory_order_seq_cst);
 
   std::size_t done = 0;
   payload.emit([&](const char* from, std::size_t size) {

@@ -81,13 +81,15 @@ bool release(Session& session, bool pressed) {
 
 /// Whether the disk could not take `blocks` more, on top of the segments that it has yet to take.
 bool disk_is_short(Transaction& tx, const Region& region, std::uint32_t blocks) {
-  const std::uint32_t shortage =
-      region.header().checkpoint.disk_shortage.load(std::memory_order_relaxed);
+  const CheckpointControl& control = region.header().checkpoint;
+  const std::uint32_t shortage = control.disk_shortage.load(std::memory_order_relaxed);
   if (shortage == 0) return false;
+  const std::uint64_t written = control.large_blocks_written.load(std::memory_order_seq_cst);
+  const std::uint64_t large = control.large_blocks_taken.load(std::memory_order_seq_cst) - written;
   const Log log = tx.get(log_root);
   const Segment at_mark = tx.get(log.segment_at(tx, tx.get(mark_root).position));
   const std::uint64_t unwritten = std::uint64_t{tx.get(log.current).number} - at_mark.number + 1;
-  return unwritten + blocks + shortage > region.geometry().block_count;
+  return unwritten + large + blocks + shortage > region.geometry().block_count;
 }
 
 std::string blame_disk(Session& session) {
@@ -155,11 +157,13 @@ bool await_room(Session& session, std::uint32_t blocks, shm::Deadline& deadline)
 
 std::string why_full(Session& session, bool certain) {
   const Region& region = session.region();
-  if (session.transact([&](Transaction& tx) { return disk_is_short(tx, region, 1); })) {
+  const shm::BlockPool pool = session.read(pool_root);
+  // An append that was refused with clean blocks at hand may have wanted them all.
+  const std::uint32_t wanted = certain ? std::max(pool.clean_count, 1U) : 1;
+  if (session.transact([&](Transaction& tx) { return disk_is_short(tx, region, wanted); })) {
     return fmt::format("the disk that holds {} is nearly full; free some of it, or trim the stream",
                        quote(region.charter().data_path.data()));
   }
-  const shm::BlockPool pool = session.read(pool_root);
   const bool can_grow = pool.reserved < region.geometry().block_count;
   const auto reusable = [&](Transaction& tx) { return unpinned_parked(tx, region); };
   if (!certain && (pool.clean_count != 0 || can_grow || session.transact(reusable))) return {};

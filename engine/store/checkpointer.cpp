@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/log/rollover.h"
+#include "engine/store/disk_space.h"
 #include "engine/store/id_ceiling.h"
 #include "shm/quiet_thread.h"
 
@@ -39,6 +40,12 @@ Checkpointer::Checkpointer(Host& host, const DataDir& directory, DiskFactory dis
     claim_.reset();
     close_log(session_, Fate::orphaned);
     return;
+  }
+  try {
+    // A producer can fill the region before the thread's first round.
+    measure_disk(host.region(), directory, *disks_(IoMethod::pwrite), 0);
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+    // That round reports it.
   }
   thread_ = shm::start_quiet_thread("shmstream-disk", [this] { run(); });
 }

@@ -4,6 +4,7 @@
 
 #include "engine/log/room.h"
 #include "engine/log/trim.h"
+#include "engine/store/disk_space.h"
 #include "engine/store/id_ceiling.h"
 #include "engine/store/state_file.h"
 
@@ -19,10 +20,10 @@ constexpr std::uint64_t largest_file = 64 << 20;
 constexpr std::uint64_t most_unsaved_bytes = 64 << 20;
 
 /// Disk space comes back a file at a time, so files are kept small beside what is to be kept.
-std::uint64_t file_size_limit(const StoredLimits& limits) {
-  return limits.max_bytes == 0
-             ? largest_file
-             : std::clamp<std::uint64_t>(limits.max_bytes / 8, 4096, largest_file);
+std::uint64_t file_size_limit(const StoredLimits& limits, std::uint64_t free_bytes) {
+  const std::uint64_t room =
+      limits.max_bytes == 0 ? free_bytes : std::min(limits.max_bytes, free_bytes);
+  return std::clamp<std::uint64_t>(room / 8, 4096, largest_file);
 }
 
 bool mostly_trimmed(const FileSpan& span, Position head) {
@@ -140,13 +141,14 @@ Tail Tenure::flush() {
   // The mark rises several times in a lap of the region, so that producers need not stop.
   const std::uint64_t bytes_per_sync = std::min<std::uint64_t>(
       std::uint64_t{geometry.block_size} * geometry.block_count / 3, 16 << 20);
+  const std::uint64_t large_blocks = control_.large_blocks_taken.load(std::memory_order_seq_cst);
   const Tail tail = session_.tail();
   for (;;) {
     // Recovery merges files in order of epoch, so none may start at a later epoch's mark.
     Position mark{};
     publish([&](Transaction&, Mark& current) { mark = current.position; });
     if (mark >= tail.position) break;
-    const std::uint64_t file_limit = file_size_limit(session_.read(limits_root));
+    const std::uint64_t file_limit = file_size_limit(session_.read(limits_root), free_bytes_);
     if (const auto open = writer_.span();
         open && (open->bytes >= file_limit || mostly_trimmed(*open, session_.glance().head()))) {
       writer_.close_file();
@@ -168,6 +170,7 @@ Tail Tenure::flush() {
     session_.region().header().room.notify();
     release_segments(session_);
   }
+  shm::raise(control_.large_blocks_written, large_blocks);
   flushed_to_ = tail.position;
   return tail;
 }
@@ -237,6 +240,9 @@ void Tenure::collect_garbage(const std::vector<FileSpan>& kept, FileKey open_fro
 }
 
 void Tenure::trim_by_files() {
+  // The newest file stays, unless it is consumed and the disk has no room for more.
+  const bool cramped = control_.disk_shortage.load(std::memory_order_relaxed) + 2 >=
+                       session_.region().geometry().block_count;
   const Position target = session_.transact([&](Transaction& tx) {
     const Files files = tx.get(files_root);
     const std::uint64_t max_bytes = tx.get(limits_root).max_bytes;
@@ -247,8 +253,9 @@ void Tenure::trim_by_files() {
     std::uint64_t bytes = files.bytes;
     Position end{};
     files.by_position.scan(tx, 0, [&](Ref<FileSpan>, const FileSpan& span) {
-      if (span.end == mark || (span.end > consumed && (max_bytes == 0 || bytes <= max_bytes)))
-        return false;
+      const bool done = span.end <= consumed;
+      const bool excess = max_bytes != 0 && bytes > max_bytes;
+      if (span.end == mark ? !(done && cramped) : !(done || excess)) return false;
       bytes -= span.bytes;
       end = span.end;
       return true;
@@ -259,16 +266,7 @@ void Tenure::trim_by_files() {
 }
 
 void Tenure::measure_disk() {
-  const Geometry& geometry = session_.region().geometry();
-  // Room is kept for the state, and a segment is counted twice: tiny entries take more on disk.
-  const std::uint64_t margin = (256 << 10) + 2 * state_bytes_;
-  const std::uint64_t free = disk_.free_space(directory_.descriptor());
-  const std::uint64_t blocks =
-      (free - std::min(free, margin)) / (2 * std::uint64_t{geometry.block_size});
-  const auto shortage = static_cast<std::uint32_t>(
-      geometry.block_count - std::min<std::uint64_t>(blocks, geometry.block_count));
-  if (control_.disk_shortage.exchange(shortage, std::memory_order_seq_cst) > shortage)
-    session_.region().header().room.notify();
+  free_bytes_ = engine::measure_disk(session_.region(), directory_, disk_, state_bytes_);
 }
 
 void Tenure::keep_ceiling_ahead() {

@@ -70,6 +70,7 @@ class Tenure {
   bool log_moved_ = false;
   std::uint64_t unsaved_bytes_ = 0;
   std::uint64_t state_bytes_ = 0;
+  std::uint64_t free_bytes_ = ~std::uint64_t{0};
   Clock::time_point next_save_;
   Clock::time_point next_chores_;
   Clock::time_point last_append_ = Clock::now();
