@@ -1,0 +1,89 @@
+#include "tests/durability/helpers.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <ctime>
+#include <fstream>
+#include <thread>
+
+namespace {
+
+std::atomic<std::int64_t> seconds_set_back{0};
+
+}  // namespace
+
+// The program's own definition comes before the C library's, for the engine too.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
+  static const auto real =
+      reinterpret_cast<int (*)(clockid_t, timespec*)>(dlsym(RTLD_NEXT, "clock_gettime"));
+  const int result = real(clock, time);
+  if (clock == CLOCK_REALTIME) time->tv_sec -= seconds_set_back.load(std::memory_order_relaxed);
+  return result;
+}
+
+namespace shmstream::test {
+
+ClockSetBack::ClockSetBack(std::chrono::seconds by) : by_(by) { seconds_set_back += by_.count(); }
+ClockSetBack::~ClockSetBack() { seconds_set_back -= by_.count(); }
+
+std::string read_file(const std::filesystem::path& path) {
+  std::string bytes(std::filesystem::file_size(path), '\0');
+  std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+  return bytes;
+}
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  std::ofstream(path, std::ios::binary).write(bytes.data(), std::ssize(bytes));
+}
+
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& directory,
+                                            std::string_view prefix) {
+  std::vector<std::filesystem::path> files;
+  for (const auto& file : std::filesystem::directory_iterator(directory)) {
+    if (file.path().filename().string().starts_with(prefix)) files.push_back(file);
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+std::string numbered(std::uint64_t number, std::size_t size) {
+  std::string bytes = std::to_string(number) + ' ';
+  bytes.reserve(size);
+  while (bytes.size() < size) bytes.append(bytes, 0, size - bytes.size());
+  return bytes;
+}
+
+std::optional<Error> error_of(const std::function<void()>& call) {
+  try {
+    call();
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  }
+}
+
+bool eventually(const std::function<bool()>& holds) {
+  const auto deadline = std::chrono::steady_clock::now() + ample;
+  while (!holds()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(Millis{1});
+  }
+  return true;
+}
+
+void overlap(std::size_t count, const std::function<void(std::size_t)>& job) {
+  constexpr std::size_t most_threads = 16;
+  std::atomic<std::size_t> next{0};
+  std::vector<std::jthread> threads(std::min(count, most_threads));
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (std::size_t index = next++; index < count; index = next++) job(index);
+    });
+  }
+}
+
+}  // namespace shmstream::test
