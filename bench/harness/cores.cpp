@@ -5,6 +5,7 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <atomic>
 #include <initializer_list>
 #include <thread>
@@ -75,7 +76,11 @@ void lag(const Spec& spec) {
     std::this_thread::yield();
     return;
   }
-  constexpr std::chrono::microseconds pause{15};
+  // Fitted to Aeron's best rates: 100 us at 32 bytes, 43 at 64, 5 at 256. Small entries need the
+  // longest, or the reader catches up and then contends for every line; large ones would fill the
+  // window meanwhile.
+  const std::size_t frame = spec.size + 32;
+  const Nanos pause{std::clamp<std::size_t>(400'000'000 / (frame * frame), 2'000, 100'000)};
   for (const auto end = Clock::now() + pause; Clock::now() < end;) relax();
 }
 
