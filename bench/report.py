@@ -24,7 +24,7 @@ ATTEMPTS = 3
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"Cases: {' '.join(CASES)}")
     add = parser.add_argument
-    add("cases", nargs="*", metavar="CASE", help="default: all, which takes about 5 minutes")
+    add("cases", nargs="*", metavar="CASE", help="default: all, which takes a few minutes")
     add("--missing", action="store_true", help="skip what this build has in both placements")
     add("--no-run", action="store_true", help="only write, from the readings that are kept")
     add("--build", type=Path, default=ROOT / "build", help="the build folder")

@@ -9,7 +9,7 @@ PERCENTILES = {"p50_ns": "p50", "p99_ns": "p99", "p999_ns": "p99.9", "max_ns": "
 LATENCIES = {
     "rtt-spin": "Round trip, spinning",
     "rtt-sleep": "Round trip, sleeping",
-    "paced": "One way at 100,000 a second",
+    "paced": "One way at 100 k/s",
 }
 
 

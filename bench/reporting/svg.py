@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from html import escape
 
 WIDTH, HEIGHT = 340, 250
-LEFT, RIGHT, TOP, BOTTOM = 64, 24, 30, 30
+LEFT, RIGHT, TOP, BOTTOM = 70, 24, 30, 30
 HEADER = 62
 INK, FAINT = "#24292f", "#d8dee4"
 

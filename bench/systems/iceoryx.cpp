@@ -123,7 +123,7 @@ class IoxTransport final : public Transport {
 
  private:
   static std::string write_config(const Setting& setting) {
-    const std::string path = setting.memory.path() / "roudi.toml";
+    std::string path = setting.memory.path() / "roudi.toml";
     std::ofstream(path) << fmt::format(
         "[general]\nversion = 1\n[[segment]]\n[[segment.mempool]]\nsize = {}\ncount = {}\n",
         (setting.spec.size + 7) / 8 * 8, iox_queue_depth(setting.spec) + 4 * max_producers);
