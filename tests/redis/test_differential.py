@@ -84,6 +84,21 @@ def comparable(words, raw):
     return reply
 
 
+def brief(value):
+    if isinstance(value, dict):
+        return {key: brief(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(brief, value))
+    return value[:100] if isinstance(value, Error) else str(value)[:20]
+
+
+def check_same(words, got, wanted, where):
+    if got != wanted and (ours := comparable(words, got)) != (theirs := comparable(words, wanted)):
+        pytest.fail(
+            f"seed {SEED}, {where}: {brief(words)}\nours:  {brief(ours)}\nRedis: {brief(theirs)}"
+        )
+
+
 def check_lag(client, key):
     groups = client("XINFO GROUPS", key)
     for group in map(record, [] if isinstance(groups, Error) else groups):
@@ -113,12 +128,10 @@ def test_random_commands_get_the_replies_of_redis(serve, real_redis, env, storag
             keys.add(key)
             for words, got, wanted in exchange([ours, theirs], commands):
                 sent += 1
-                if got != wanted:
-                    where = f"command {sent} of seed {SEED}: {[str(w)[:30] for w in words]}"
-                    assert comparable(words, got) == comparable(words, wanted), where
+                check_same(words, got, wanted, f"command {sent}")
         everything = [["XINFO", "STREAM", key, "FULL", "COUNT", 0] for key in sorted(keys)]
         for words, got, wanted in exchange([ours, theirs], everything):
-            assert comparable(words, got) == comparable(words, wanted), f"after command {sent}"
+            check_same(words, got, wanted, f"after command {sent}")
             check_lag(ours, words[2])
         theirs.close()
         assert gateway.stop() == 0

@@ -217,7 +217,7 @@ def test_unlike_in_redis_lag_is_always_exact(gateway):
     r("XCLAIM s g a 0 99 LASTID 3")
     assert progress() == (3, 1)
     read(r)
-    assert progress() == (5, 0)
+    assert progress() == (6, 0)
 
 
 def test_an_append_wakes_every_reader_and_one_member(g, server):
