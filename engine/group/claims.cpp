@@ -1,6 +1,7 @@
 #include "engine/group/claims.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/group/delivery.h"
 #include "engine/group/group_info.h"
@@ -72,6 +73,8 @@ std::vector<Run> Claimer::idle_rows(Millis min_idle, std::size_t count) {
     std::size_t rows = 0;
     std::size_t listed = 0;
   };
+  // As in Redis, a released row has been idle since the epoch, and no row for longer.
+  if (std::cmp_greater(min_idle.count(), now_)) return {};
   std::vector<Run> runs;
   const auto step = [&](Transaction& tx, Place& place) {
     const PendingList list = GroupState(tx, session_.region(), key_).pending();
