@@ -61,6 +61,7 @@ Payload convert(shmstream_producer& self, const shmstream_payload& given) {
 }  // namespace
 
 extern "C" {
+#pragma GCC visibility push(default)
 
 shmstream_status shmstream_producer_open(const shmstream_stream* stream,
                                          shmstream_producer** producer) {
@@ -156,5 +157,6 @@ void shmstream_cancel(shmstream_producer* producer) {
   if (producer != nullptr) producer->reservation.reset();
 }
 
+#pragma GCC visibility pop
 }  // extern "C"
 }  // namespace shmstream::c_api

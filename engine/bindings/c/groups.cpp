@@ -30,6 +30,7 @@ shmstream_status if_held(bool held) {
 }  // namespace
 
 extern "C" {
+#pragma GCC visibility push(default)
 
 shmstream_status shmstream_group_open(const shmstream_stream* stream, const char* name,
                                       shmstream_group** group) {
@@ -104,5 +105,6 @@ shmstream_status shmstream_extend(shmstream_source* consumer, shmstream_id id) {
   return guarded([&] { return if_held(consumer_of(consumer).extend(from_c(id))); });
 }
 
+#pragma GCC visibility pop
 }  // extern "C"
 }  // namespace shmstream::c_api

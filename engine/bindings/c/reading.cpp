@@ -24,6 +24,7 @@ shmstream_status nothing_arrived() {
 }  // namespace
 
 extern "C" {
+#pragma GCC visibility push(default)
 
 extern const shmstream_id shmstream_end_of_stream = {Id::max_part, Id::max_part};
 
@@ -125,5 +126,6 @@ uint32_t shmstream_entry_deliveries(const shmstream_entry* entry) {
 
 bool shmstream_entry_deleted(const shmstream_entry* entry) { return entry_of(entry).deleted(); }
 
+#pragma GCC visibility pop
 }  // extern "C"
 }  // namespace shmstream::c_api

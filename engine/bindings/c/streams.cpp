@@ -42,6 +42,7 @@ Id bound_or(const shmstream_id* id, Id otherwise) {
 }  // namespace
 
 extern "C" {
+#pragma GCC visibility push(default)
 
 // version() views a string literal, so a NUL follows it.
 const char* shmstream_version() { return version().data(); }
@@ -133,5 +134,6 @@ shmstream_status shmstream_sync(const shmstream_stream* stream, int64_t timeout_
   return guarded([&] { stream_of(stream).sync(timeout_of(timeout_ns)); });
 }
 
+#pragma GCC visibility pop
 }  // extern "C"
 }  // namespace shmstream::c_api
