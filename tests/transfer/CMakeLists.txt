@@ -1,0 +1,1 @@
+shmstream_pytest(transfer . PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR})

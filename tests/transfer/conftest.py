@@ -1,0 +1,3 @@
+from driver import ctl
+
+__all__ = ["ctl"]
