@@ -66,7 +66,7 @@ class Cluster:
     def __init__(self, start):
         self.start = start
         self.nodes = [self.add_node() for _ in range(3)]
-        for node, slots in zip(self.nodes, [(10_000, 16_383), (5000, 9999), (0, 4999)]):
+        for node, slots in zip(self.nodes, [(10_000, 16_383), (5000, 9999), (0, 4999)], strict=True):
             node("CLUSTER", "ADDSLOTSRANGE", *slots)
         for epoch, node in enumerate(self.nodes, 1):
             node("CLUSTER", "SET-CONFIG-EPOCH", epoch)

@@ -1,5 +1,6 @@
 """export --groups, and the restore."""
 
+import itertools
 import json
 import subprocess
 
@@ -169,4 +170,4 @@ def test_a_backup_of_a_live_stream_owes_every_entry_not_yet_handled(ctl, tmp_pat
 def claim_all(ctl, stream):
     """The data of the entries that are pending."""
     words = ctl("XAUTOCLAIM", stream, "g", "new", 0, 0, "COUNT", 1000).split()
-    return "".join(f"{value}\n" for name, value in zip(words, words[1:]) if name == "data")
+    return "".join(f"{value}\n" for name, value in itertools.pairwise(words) if name == "data")

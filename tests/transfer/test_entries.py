@@ -54,7 +54,7 @@ def test_any_bytes_survive_a_round_trip(ctl):
     first = ctl("export", "s")
     got = [json.loads(line) for line in first.split("\n")[:-1]]
     assert [line["id"] for line in got] == [line["id"] for line in lines]
-    for line, fields in zip(got, entries):
+    for line, fields in zip(got, entries, strict=True):
         pairs = line["fields"].items() if isinstance(line["fields"], dict) else line["fields"]
         assert [(decoded(name), decoded(value)) for name, value in pairs] == fields
     ctl("import", "copy", input=first)
