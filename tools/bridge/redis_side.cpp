@@ -12,15 +12,19 @@ std::string RedisSide::name() const {
   return fmt::format("key {} on {}", key_, connection_.address().str());
 }
 
-void RedisSide::call(Reply& reply, std::initializer_list<std::string_view> command) {
-  const std::size_t earlier = std::exchange(unconfirmed_, 0);
+void RedisSide::settle() {
+  receive_transaction(std::exchange(unconfirmed_, 0));
+  if (std::exchange(ahead_, std::nullopt)) connection_.receive(reply_);
+}
+
+void RedisSide::call(std::initializer_list<std::string_view> command) {
+  settle();
   connection_.queue(command);
-  receive_transaction(earlier);
-  connection_.receive(reply);
+  connection_.receive(reply_);
 }
 
 SideState RedisSide::state() {
-  call(reply_, {"XINFO", "STREAM", key_});
+  call({"XINFO", "STREAM", key_});
   return state_in_reply();
 }
 
@@ -54,12 +58,22 @@ SideState RedisSide::state_in_reply() {
   return state;
 }
 
+void RedisSide::request(const Range& range) {
+  const bool reverse = range.order == Order::newest_first;
+  connection_.queue(
+      {reverse ? "XREVRANGE" : "XRANGE", key_, (reverse ? range.last : range.first).str(),
+       (reverse ? range.first : range.last).str(), "COUNT", std::to_string(range.count)});
+}
+
 const Chunk& RedisSide::read(shmstream::Id first, shmstream::Id last, std::size_t count,
                              Order order) {
-  const bool reverse = order == Order::newest_first;
-  if (reverse) std::swap(first, last);
-  call(entries_, {reverse ? "XREVRANGE" : "XRANGE", key_, first.str(), last.str(), "COUNT",
-                  std::to_string(count)});
+  const Range range{first, last, count, order};
+  if (ahead_ != range) {
+    settle();
+    request(range);
+  }
+  ahead_.reset();
+  connection_.receive(entries_);
   connection_.check(entries_);
   chunk_.clear();
   for (std::size_t entries = entries_.take_array(); entries != 0; --entries) {
@@ -69,12 +83,20 @@ const Chunk& RedisSide::read(shmstream::Id first, shmstream::Id last, std::size_
       chunk_.add_field({entries_.take_text(), entries_.take_text()});
     }
   }
+  // The server finds the next chunk while the caller appends this one.
+  if (order == Order::oldest_first && chunk_.items().size() == count &&
+      chunk_.items().back().id != last) {
+    const Range next{chunk_.items().back().id, last, chunk_.next_count(), order};
+    request(next);
+    connection_.flush();
+    ahead_ = next;
+  }
   return chunk_;
 }
 
 bool RedisSide::wait_after(shmstream::Id id) {
-  call(reply_, {"XREAD", "COUNT", "1", "BLOCK", std::to_string(stop_poll_interval.count()),
-                "STREAMS", key_, id.str()});
+  call({"XREAD", "COUNT", "1", "BLOCK", std::to_string(stop_poll_interval.count()), "STREAMS", key_,
+        id.str()});
   connection_.check(reply_);
   return reply_.take_array() != 0;
 }
@@ -118,7 +140,7 @@ void RedisSide::receive_transaction(std::size_t appends) {
 }
 
 void RedisSide::set_added(Tip tip) {
-  call(reply_, {"XSETID", key_, tip.id.str(), "ENTRIESADDED", std::to_string(tip.added)});
+  call({"XSETID", key_, tip.id.str(), "ENTRIESADDED", std::to_string(tip.added)});
   connection_.check(reply_);
 }
 

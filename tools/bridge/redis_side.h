@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -30,7 +32,19 @@ class RedisSide final : public Side {
   void set_added(Tip tip) override;
 
  private:
-  void call(Reply& reply, std::initializer_list<std::string_view> command);
+  struct Range {
+    shmstream::Id first;
+    shmstream::Id last;
+    std::size_t count;
+    Order order;
+
+    friend bool operator==(const Range&, const Range&) = default;
+  };
+
+  void request(const Range& range);
+  /// Reads the replies that are still owed.
+  void settle();
+  void call(std::initializer_list<std::string_view> command);
   void receive_transaction(std::size_t appends);
   SideState state_in_reply();
 
@@ -38,6 +52,8 @@ class RedisSide final : public Side {
   std::string key_;
   /// The size of the transaction whose replies are still to be read.
   std::size_t unconfirmed_ = 0;
+  /// A read that was sent before anybody asked for it.
+  std::optional<Range> ahead_;
   Reply reply_;
   /// Apart from reply_, because chunk_ points into it.
   Reply entries_;
