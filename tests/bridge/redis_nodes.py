@@ -50,13 +50,13 @@ class Node:
     def __call__(self, *words):
         return self.client.execute_command(*words)
 
-    def fill(self, count):
+    def fill(self, count, key="s"):
         script = "for n = 1, ARGV[1] do redis.call('XADD', KEYS[1], '*', 'n', n, 'of', ARGV[1]) end"
-        self("EVAL", script, 1, "s", count)
+        self("EVAL", script, 1, key, count)
 
-    def dump(self):
+    def dump(self, key="s"):
         """Every entry, as redis-cli and shmctl both print them."""
-        command = ["redis-cli", "-h", HOST, "-p", str(self.port), "XRANGE", "s", "-", "+"]
+        command = ["redis-cli", "-h", HOST, "-p", str(self.port), "XRANGE", key, "-", "+"]
         return subprocess.check_output(command).decode(errors="surrogateescape")
 
 
@@ -66,7 +66,8 @@ class Cluster:
     def __init__(self, start):
         self.start = start
         self.nodes = [self.add_node() for _ in range(3)]
-        for node, slots in zip(self.nodes, [(10_000, 16_383), (5000, 9999), (0, 4999)], strict=True):
+        shares = [(10_000, 16_383), (5000, 9999), (0, 4999)]
+        for node, slots in zip(self.nodes, shares, strict=True):
             node("CLUSTER", "ADDSLOTSRANGE", *slots)
         for epoch, node in enumerate(self.nodes, 1):
             node("CLUSTER", "SET-CONFIG-EPOCH", epoch)
@@ -98,16 +99,22 @@ class Cluster:
             and b"handshake" not in known
         )
 
-    def move_key(self):
+    def move_slot(self):
         """Reshards the key's slot to the next master."""
         old = self.owner
         new = self.nodes[(self.nodes.index(old) + 1) % 3]
         new("CLUSTER", "SETSLOT", self.slot, "IMPORTING", old("CLUSTER", "MYID"))
         old("CLUSTER", "SETSLOT", self.slot, "MIGRATING", new("CLUSTER", "MYID"))
-        old("MIGRATE", HOST, new.port, "s", 0, PATIENCE * 1000)
+        keys = old("CLUSTER", "GETKEYSINSLOT", self.slot, 10)
+        old("MIGRATE", HOST, new.port, "", 0, PATIENCE * 1000, "KEYS", *keys)
         for node in (new, *self.nodes):
             node("CLUSTER", "SETSLOT", self.slot, "NODE", new("CLUSTER", "MYID"))
         self.owner = new
+
+    def restart_owner(self):
+        self.owner.kill()
+        self.owner.start()
+        eventually(lambda: self._settled(self.owner))
 
     def add_replica(self):
         replica = self.add_node()
@@ -116,3 +123,10 @@ class Cluster:
         replica("CLUSTER", "REPLICATE", self.owner("CLUSTER", "MYID"))
         eventually(lambda: b"master_link_status:up" in replica("INFO", "replication"))
         return replica
+
+    def fail_over(self, replica):
+        """Kills the key's master for good."""
+        self.owner.kill()
+        replica("CLUSTER", "FAILOVER", "TAKEOVER")
+        self.owner = replica
+        eventually(lambda: self._settled(replica))

@@ -1,5 +1,7 @@
 """What a bridge copies, and what it refuses to."""
 
+import json
+
 import pytest
 from driver import eventually, numbered
 
@@ -39,12 +41,12 @@ def test_it_follows_until_it_is_stopped(link):
     link.catch_up()
     link.bridge.terminate()
     assert link.bridge.wait() == 0
-    assert "40 entries" in "".join(link.bridge.communicate())
+    assert json.load(link.bridge.stdout)["entries"] == 40
     link.assert_equal()
 
 
 def test_a_source_that_is_not_there(ctl, server):
-    assert "s" in ctl("bridge", "s", "--to", server.url, status=1)
+    assert '"s"' in ctl("bridge", "s", "--to", server.url, status=1)
     assert "does not exist" in ctl("bridge", "s", "--from", server.url, "--once", status=1)
     bridge = ctl.start("bridge", "s", "--from", server.url)
     assert "does not exist yet" in bridge.stderr.readline()
@@ -128,12 +130,16 @@ def test_a_gap_is_an_error_unless_it_is_allowed(link):
 
 def test_a_consumed_stream_waits_for_the_bridge(ctl, server):
     ctl("create", "s", "--storage", "memory", "--retain", "consumed", "--memory", "1M")
-    ctl("XGROUP", "CREATE", "s", "quick", f"{2**63}-0")
     ctl.start("bridge", "s", "--to", server.url)
     eventually(lambda: "bridge:" in ctl("XINFO", "GROUPS", "s"))
-    ctl("import", "s", input=numbered(1, 100_000))
-    eventually(lambda: server("XLEN", "s") == 100_000)
-    assert ctl.length() < 100_000
+    server.kill()
+    ctl("import", "s", input=numbered(1, 15_000))
+    ctl("consume", "s", "--group", "quick", "--count", 15_000)
+    server.start()
+    ctl("XGROUP", "DESTROY", "s", "quick")
+    ctl("import", "s", input=numbered(15_001, 60_000))
+    eventually(lambda: server("XLEN", "s") == 60_000)
+    assert ctl.length() < 60_000
 
 
 def test_a_full_stream_makes_the_bridge_wait(ctl, server):

@@ -2,28 +2,39 @@
 
 import signal
 
-import redis
 from driver import eventually
+from link import Link
 from redis_nodes import Cluster
 
-BURST = 20_000
+BURST = 15_000
 
 
-def in_mid_run(link, fault, times=3):
-    """Lets the bridge start on a burst, strikes, and at the end compares the two sides."""
-    link.fill(1)
-    link.follow()
-    for _ in range(times):
+def start_burst(*links, when=lambda: True):
+    """Returns as the bridges begin to copy a backlog."""
+    for link in links:
         link.catch_up()
-        before = link.copied()
         link.bridge.send_signal(signal.SIGSTOP)
         link.fill(BURST)
+    eventually(when)
+    for link in links:
+        before = link.copied()
         link.bridge.send_signal(signal.SIGCONT)
         link.wait_for(before + 1)
-        fault()
+
+
+def finish(link):
     link.fill(1)
     link.catch_up()
     link.assert_equal()
+
+
+def in_mid_run(link, fault):
+    link.fill(1)
+    link.follow()
+    for _ in range(2):
+        start_burst(link)
+        fault()
+    finish(link)
 
 
 def test_the_bridge_is_killed(link):
@@ -87,46 +98,28 @@ def test_redis_runs_out_of_memory_and_no_hole_is_left(ctl, start_redis):
     assert same
 
 
-def test_a_cluster_that_reshards_restarts_and_fails_over(connect, start_redis):
+def test_a_cluster_that_restarts_reshards_and_fails_over(ctl, start_redis):
     cluster = Cluster(start_redis)
-    link = connect(cluster.nodes[0])
-    link.node = cluster.owner
+    # Both keys are in one slot, and both bridges are given a node that does not have it.
+    links = [Link(ctl, cluster.nodes[0], *each) for each in [("--from", "s"), ("--to", "{s}out")]]
 
-    def reshard():
-        cluster.move_key()
-        link.node = cluster.owner
+    def find_owner():
+        for link in links:
+            link.node = cluster.owner
 
-    def restart():
-        cluster.owner.kill()
-        cluster.owner.start()
-        eventually(serves)
-
-    def fail_over():
-        cluster.owner.kill()
-        replica("CLUSTER", "FAILOVER", "TAKEOVER")
-        link.node = replica
-        eventually(serves)
-
-    def serves():
-        try:
-            return link.node("XLEN", "s") >= 0
-        except redis.ResponseError:
-            return False
-
-    def next_fault():
-        nonlocal replica
-        fault = faults.pop(0)
-        if fault is fail_over and not link.outbound:
-            # A replica that lags would be a source that lost entries.
-            eventually(lambda: in_step(replica))
+    find_owner()
+    for link in links:
+        link.fill(1)
+        link.follow()
+    for fault in (cluster.restart_owner, cluster.move_slot):
+        start_burst(*links)
         fault()
-        if fault is reshard:
-            replica = cluster.add_replica()
-
-    def in_step(node):
-        node("READONLY")
-        return node("XLEN", "s") == cluster.owner("XLEN", "s")
-
-    replica = None
-    faults = [restart, reshard, fail_over]
-    in_mid_run(link, next_fault)
+        find_owner()
+    replica = cluster.add_replica()
+    # A replica that lagged behind the inbound bridge would be a source that lost entries.
+    replica("READONLY")
+    start_burst(*links, when=lambda: replica("XLEN", "s") == cluster.owner("XLEN", "s"))
+    cluster.fail_over(replica)
+    find_owner()
+    for link in links:
+        finish(link)

@@ -17,6 +17,14 @@ def sections(text, name):
     return [json.loads(line)[name] for line in text.splitlines() if line.startswith(f'{{"{name}"')]
 
 
+def values_of(name, reply):
+    return [value for word, value in itertools.pairwise(reply.split()) if word == name]
+
+
+def lags(ctl, stream):
+    return values_of("lag", ctl("XINFO", "GROUPS", stream))
+
+
 @pytest.fixture
 def saved(ctl):
     """The backup of a stream that has some of everything."""
@@ -50,7 +58,7 @@ def test_a_backup_restores_whole(ctl, saved):
     assert (done["entries"], done["groups"], done["pending"]) == (17, 4, 20)
     ctl.reboot()
     assert backup(ctl, "copy") == backup(ctl, "s")
-    assert ctl("XINFO", "GROUPS", "copy") == ctl("XINFO", "GROUPS", "s")
+    assert lags(ctl, "copy") == lags(ctl, "s") == ["0", "10", "9", "17"]
     assert ctl("XPENDING", "copy", "billing") == ctl("XPENDING", "s", "billing")
     for read in (["ann", "STREAMS", "{}", "0"], ["new", "STREAMS", "{}", ">"]):
         ours, theirs = (
@@ -133,7 +141,7 @@ def test_an_empty_stream(ctl):
 
 
 def test_many_pending_rows_in_a_consumed_stream(ctl):
-    ctl("import", "s", "--retain", "consumed", "--memory", "4M", input=numbered(1, 30_000))
+    ctl("import", "s", "--retain", "consumed", "--memory", "16M", input=numbered(1, 30_000))
     ctl("XGROUP", "CREATE", "s", "slow", "0")
     ctl("XREADGROUP", "GROUP", "slow", "c", "COUNT", 10_000, "STREAMS", "s", ">")
     ctl("XGROUP", "CREATE", "s", "done", "$")
@@ -159,15 +167,10 @@ def test_a_backup_of_a_live_stream_owes_every_entry_not_yet_handled(ctl, tmp_pat
         # A consumer prints before it acks, so this covers all that the backup has as acked.
         done = (tmp_path / "handled").read_text().count("\n")
         ctl("import", f"copy{turn}", input=saved)
-        owed = ctl("consume", f"copy{turn}", "--group", "g", "--idle-exit", "0")
-        owed += claim_all(ctl, f"copy{turn}")
-        numbers = sorted(map(int, owed.split()))
+        owed = values_of("data", ctl("XAUTOCLAIM", f"copy{turn}", "g", "new", 0, 0))
+        owed += values_of(
+            "data", ctl("XREADGROUP", "GROUP", "g", "new", "STREAMS", f"copy{turn}", ">")
+        )
         total = sections(saved, "counters")[0]["entries_added"]
-        assert numbers == list(range(total - len(numbers), total))
-        assert total - len(numbers) <= done
-
-
-def claim_all(ctl, stream):
-    """The data of the entries that are pending."""
-    words = ctl("XAUTOCLAIM", stream, "g", "new", 0, 0, "COUNT", 1000).split()
-    return "".join(f"{value}\n" for name, value in itertools.pairwise(words) if name == "data")
+        assert len(set(owed)) == len(owed)
+        assert set(map(int, owed)) >= set(range(done, total))

@@ -71,6 +71,7 @@ def test_files_as_people_save_them(ctl, text):
     [
         (CLEAN.encode("utf-16"), "UTF-16"),
         (CLEAN.encode("cp1252"), "line 1: the text is not UTF-8"),
+        (CLEAN.replace("\n", "\r"), "bare CR"),
         ('[{"a":1},{"a":2}]', "jq -c '.[]'"),
         ('{\n  "a": 1\n}\n', "jq -c ."),
         ("name,n\nLi,2\n", "expected a JSON object, not `name,n`"),
@@ -87,7 +88,7 @@ def test_other_kinds_of_file_are_named(ctl, data, cause):
         ("{}", "empty"),
         ('{"a":1},', "comma"),
         ('{"a":1}{"a":2}', "more follows"),
-        ('{"a":1,}', "not valid JSON"),
+        ('{"a":1,}', "no comma before"),
         ('{"a":"x', "cut short"),
         ("{'a':1}", "not valid JSON"),
         ('{"a":True}', "`True` is not a JSON value"),

@@ -52,6 +52,7 @@ class ImportRun {
     if (importer_) {
       importer_->close();
     } else {
+      note(input_.path().string() + " is empty");
       shmstream::Stream::open(job_.options.stream, job_.options.open);
     }
     return job_.totals;

@@ -75,6 +75,7 @@ std::string explain(simdjson::error_code code, std::string_view line) {
   if (code == simdjson::STRING_ERROR) return "a string has a bad escape, or half a surrogate pair";
   if (code == simdjson::UNESCAPED_CHARS) return "a string has a raw tab or control character";
   if (line.ends_with(',')) return "the line ends in a comma: JSON Lines has none between objects";
+  if (line.ends_with(",}") || line.ends_with(", }")) return "JSON allows no comma before `}`";
   if (!line.ends_with('}')) {
     return "the object does not end on this line: the line is cut short, or the file is indented "
            "JSON, which `jq -c .` converts";
@@ -176,6 +177,9 @@ class RecordParser::Walker {
       throw BadLine(explain(error.error(), line));
     }
     if (document_.current_location().error() != simdjson::OUT_OF_BOUNDS) {
+      if (line.find("}\r") != std::string_view::npos) {
+        throw BadLine(R"(the lines end in a bare CR: convert the file with `tr '\r' '\n'`)");
+      }
       throw BadLine("more follows the object: put each on a line of its own, as `jq -c .` does");
     }
   }
