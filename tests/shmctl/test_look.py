@@ -44,6 +44,13 @@ def test_ls_and_info_work_while_a_process_is_frozen(ctl, frozen):
     assert ctl.json("ls")[0].keys() == info.keys()
 
 
+def test_the_creator_of_a_stream_is_recognised(ctl):
+    producer = ctl.start("produce", "s", "--print-ids", "--storage", "memory")
+    producer.stdin.write(b"a\n")
+    ctl.line_from(producer.stdout)
+    assert row(ctl("info", "s"), str(producer.pid))[1:] == ["shmctl", "alive", "0", "producer"]
+
+
 def test_names_stay_text_and_tables_fit_the_terminal(ctl):
     for name in ("\x1b[2J", "订单" * 30, b"\xff"):
         ctl("consume", name, "-g", name, "--count", 0, "--storage", "memory")
@@ -163,3 +170,19 @@ def test_a_small_dev_shm_is_refused_and_diagnosed(ctl):
     text = in_namespace(ctl, ["--map-root-user", "--mount"], script)
     assert "has 8 MiB free of 8 MiB" in text and "--shm-size=" in text
     assert re.search(r"shmctl: .*128 MiB.*\nstatus 1\nleft: \[\]", text)
+
+
+def test_containers_need_share_only_the_region_directory(ctl):
+    ctl("create", "s")
+    service = ctl.start("checkpoint", "--all")
+    script = """
+        mount -t tmpfs tmpfs "$SHMSTREAM_DATA_DIR"
+        seq 3 | shmctl produce s --sync
+        ! shmctl doctor
+    """
+    text = in_namespace(ctl, ["--map-root-user", "--mount", "--pid", "--fork"], script)
+    assert "which this process cannot find" in text
+    service.kill()
+    service.wait()
+    ctl.reboot()
+    assert ctl("tail", "s") == "1\n2\n3\n"

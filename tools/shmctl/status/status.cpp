@@ -1,9 +1,10 @@
 #include "tools/shmctl/status/status.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 
 #include "tools/text/units.h"
@@ -15,11 +16,15 @@ using shmstream::Errc;
 using shmstream::Location;
 using shmstream::Stream;
 
+/// By device and inode: the creator mapped the file before it had a name.
 bool maps_region(std::uint32_t pid, const std::string& region) {
-  const std::string ending = '/' + std::filesystem::path{region}.filename().string();
+  struct stat file {};
+  if (stat(region.c_str(), &file) != 0) return false;
+  const std::string identity =
+      fmt::format(" {:02x}:{:02x} {} ", major(file.st_dev), minor(file.st_dev), file.st_ino);
   std::ifstream maps{fmt::format("/proc/{}/maps", pid)};
   for (std::string line; std::getline(maps, line);) {
-    if (line.ends_with(ending)) return true;
+    if (line.find(identity) != std::string::npos) return true;
   }
   return false;
 }

@@ -63,7 +63,9 @@ void Dashboard::update(std::vector<StreamStatus> statuses) {
   for (const StreamStatus& status : statuses_) {
     record({status.info.name, std::nullopt}, status.info.entries_added, status.taken);
     for (const GroupStatus& group : status.groups) {
-      record({status.info.name, group.info.name}, group.info.entries_read, status.taken);
+      const shmstream::GroupInfo& info = group.info;
+      const std::uint64_t delivered = info.entries_read - std::min(info.missed, info.entries_read);
+      record({status.info.name, info.name}, delivered, status.taken);
     }
   }
   rates_ = std::move(kept);
