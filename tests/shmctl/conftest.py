@@ -22,16 +22,18 @@ PATIENCE = 60
 class Terminal:
     """A pseudo-terminal with one shmctl on it."""
 
-    def __init__(self, ctl, arguments, columns, rows):
+    def __init__(self, ctl, arguments, rows, stdin):
         self.fd, self.slave = pty.openpty()
-        self.resize(columns, rows)
-        self.process = ctl.start(*arguments, stdin=self.slave, stdout=self.slave, stderr=self.slave)
+        self.resize(80, rows)
+        self.process = ctl.start(
+            *arguments, stdin=stdin or self.slave, stdout=self.slave, stderr=self.slave
+        )
         self.seen = b""
 
     def resize(self, columns, rows):
         fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
 
-    def _take(self, timeout):
+    def take(self, timeout):
         ready = select.select([self.fd], [], [], timeout)[0]
         if ready:
             self.seen += os.read(self.fd, 65536)
@@ -42,7 +44,7 @@ class Terminal:
         deadline = time.monotonic() + PATIENCE
         while text.encode() not in self.seen:
             assert time.monotonic() < deadline, f"no {text!r} in {self.seen[-2000:]!r}"
-            self._take(1)
+            self.take(1)
         before, found, self.seen = self.seen.partition(text.encode())
         return (before + found).decode()
 
@@ -51,8 +53,8 @@ class Terminal:
 
     def finish(self, status=0):
         """Returns the rest of the output."""
-        Ctl.until(lambda: not self._take(0.01) and self.process.poll() is not None)
-        while self._take(0):
+        Ctl.until(lambda: not self.take(0.01) and self.process.poll() is not None)
+        while self.take(0):
             pass
         assert self.process.returncode == status, self.seen
         return self.seen.decode().replace("\r\n", "\n")
@@ -114,8 +116,8 @@ class Ctl:
     def start(self, *arguments, **options):
         return self._spawn(self._line(arguments), **options)
 
-    def terminal(self, *arguments, columns=80, rows=24):
-        terminal = Terminal(self, arguments, columns, rows)
+    def terminal(self, *arguments, rows=24, stdin=None):
+        terminal = Terminal(self, arguments, rows, stdin)
         self.cleanup.callback(os.close, terminal.fd)
         self.cleanup.callback(os.close, terminal.slave)
         return terminal

@@ -82,6 +82,8 @@ def test_verify_finds_a_flipped_bit_and_repair_keeps_the_rest(ctl):
 
     (problem,) = ctl.json("verify", "s", status=1)["problems"]
     assert problem["file"] == str(victim) and 0 < problem["entries"] < total
+    before = ctl("tail", "s", "--from", 0, status=1)
+    assert before and ctl.numbers(100_000).startswith(before)
     assert "add --force" in ctl.error("verify", "s", "--repair", status=2)
     repaired = ctl.json("verify", "s", "--repair", "--force")
     assert repaired["ok"] and len(repaired["set_aside"]) == 1

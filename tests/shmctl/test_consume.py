@@ -64,6 +64,12 @@ def test_what_cannot_be_written_is_not_acknowledged(ctl):
     assert [(e["fields"]["data"], e["deliveries"]) for e in entries] == [(n, 1) for n in "01234"]
 
 
+def test_closed_descriptors_lose_nothing(ctl):
+    ctl("produce", "s", stdin="1234567\n")
+    assert "Bad file descriptor" in ctl.shell("! shmctl consume s -g g --count 1 <&- >&-")
+    assert ctl("consume", "s", "-g", "g", *DRAIN) == "1234567\n"
+
+
 def test_a_closed_pipe_ends_it_quietly(ctl):
     ctl("produce", "s", stdin="a\n")
     assert ctl.shell("set -o pipefail; shmctl consume s -g g | head -1") == "a\n"
@@ -117,6 +123,14 @@ def test_a_signal_lets_the_running_command_finish(ctl):
     ctl("produce", "s", stdin="a\nb\n")
     assert ctl("consume", "s", "-g", "g", "--exec", "kill -TERM $PPID; cat") == "a\n"
     assert ctl("consume", "s", "-g", "g", *DRAIN) == "b\n"
+
+
+def test_only_a_later_second_signal_is_fatal(ctl):
+    ctl("produce", "s", stdin="a\n")
+    holder = ctl.hold("s", "g", "holder")
+    started = time.monotonic()
+    ctl.until(lambda: holder.terminate() or holder.poll())
+    assert holder.returncode == -signal.SIGTERM and time.monotonic() - started > 1
 
 
 def poison(ctl, group):

@@ -1,7 +1,10 @@
 """ls, info, top and doctor."""
 
+import ctypes
+import errno
 import re
 import shutil
+import struct
 import subprocess
 import termios
 
@@ -72,8 +75,8 @@ def test_top_prints_a_frame_into_a_pipe(ctl, frozen):
 def test_top_shows_a_rate_scrolls_and_restores_the_terminal(ctl):
     ctl(stdin="".join(f"XGROUP CREATE s g{n:02} 0 MKSTREAM\n" for n in range(20)))
     terminal = ctl.terminal("top", "--interval", "20ms", rows=12)
-    assert "s/g19" not in terminal.expect("j/k scroll")
-    terminal.expect("__")
+    terminal.expect("j/k scroll")
+    assert "s/g19" not in terminal.expect("____")
     ctl("produce", "s", stdin=ctl.numbers(1000))
     terminal.expect("▇")
     terminal.type("   ")
@@ -186,3 +189,34 @@ def test_containers_need_share_only_the_region_directory(ctl):
     service.wait()
     ctl.reboot()
     assert ctl("tail", "s") == "1\n2\n3\n"
+
+
+def test_doctor_finds_a_full_disk(ctl):
+    script = """
+        mkdir data && mount -t tmpfs -o size=4M tmpfs data
+        ! seq 2000000 | shmctl produce s --memory 1M --timeout 50ms
+        ! shmctl doctor
+    """
+    text = in_namespace(ctl, ["--map-root-user", "--mount"], script)
+    assert re.search(r"problem: 's': .*(disk|space)", text)
+    assert "will not survive a reboot" in text and "has only" in text
+
+
+def deny_io_uring():
+    """Fails io_uring_setup with EPERM in this process, as Docker's default profile does."""
+    load_number, jump_if_equal, give = 0x20, 0x15, 0x06
+    io_uring_setup, fail, allow = 425, 0x50000 | errno.EPERM, 0x7FFF0000
+    steps = [(load_number, 0, 0, 0), (jump_if_equal, 0, 1, io_uring_setup)]
+    steps += [(give, 0, 0, fail), (give, 0, 0, allow)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    program = struct.pack("HP", len(steps), ctypes.addressof(code))
+    no_new_privileges, set_seccomp, filter_mode = 38, 22, 2
+    prctl = ctypes.CDLL(None).prctl
+    assert prctl(no_new_privileges, *map(ctypes.c_ulong, (1, 0, 0, 0))) == 0
+    assert prctl(set_seccomp, ctypes.c_ulong(filter_mode), program) == 0
+
+
+def test_denied_io_uring_is_only_a_note(ctl):
+    ctl("produce", "s", stdin="a\n", preexec_fn=deny_io_uring)
+    assert "through pwrite" in ctl("info", "s")
+    assert finding(ctl, "io-uring-denied", preexec_fn=deny_io_uring)["level"] == "note"

@@ -45,7 +45,7 @@ def test_a_move_from_redis(ctl):
     old_server = f"""
         export REDIS_SOCKET=./old.sock
         '{server}' --port 0 --unixsocket old.sock --save '' >/dev/null &
-        until test -S old.sock; do sleep 0.02; done
+        until redis-cli -s old.sock PING; do sleep 0.02; done
         redis-cli -s old.sock >/dev/null <<END
             XADD events 1-1 mail sent
             XADD events 2-1 mail unsent

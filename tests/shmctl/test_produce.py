@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import subprocess
 
 import pytest
 
@@ -87,7 +88,7 @@ def test_sync_is_refused_where_it_would_mean_nothing(ctl):
     assert "needs a durable stream" in ctl.error("produce", "s", "--sync", stdin="a\n", status=2)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_flushes(ctl, stop):
     producer = ctl.start("produce", "s", "--print-ids", "--flush-interval", "30s")
     producer.stdin.write(b"a\n")
@@ -113,6 +114,19 @@ def test_a_closed_pipe_fails_and_flushes(ctl):
     assert b"output was closed (lines appended: 1)" in done.stderr
     ctl.reboot()
     assert ctl("tail", "s") == "a\n"
+
+
+def test_progress_shows_at_a_terminal_and_is_wiped(ctl):
+    terminal = ctl.terminal("produce", "s", stdin=subprocess.PIPE)
+
+    def shown():
+        terminal.process.stdin.write(b"line\n")
+        terminal.take(0.02)
+        return b"/s" in terminal.seen
+
+    ctl.until(shown)
+    terminal.process.stdin.close()
+    assert "\r\x1b[KAppended " in terminal.finish()
 
 
 def test_a_full_stream_names_the_group_and_keeps_what_it_took(ctl):

@@ -1,6 +1,8 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <shmstream/error.h>
 #include <shmstream/stream.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <span>
@@ -21,6 +23,14 @@ namespace shmctl {
 namespace {
 
 using Words = std::span<const std::string>;
+
+/// Or a stream's file could get one of their numbers, and output would be written into it. Each is
+/// opened the wrong way round, so that using it still fails.
+void occupy_closed_standard_descriptors() {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
 
 class Program {
  public:
@@ -123,6 +133,7 @@ class Program {
 }  // namespace shmctl
 
 int main(int argc, char** argv) {
+  shmctl::occupy_closed_standard_descriptors();
   // A closed pipe must unwind, so that streams are flushed.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   return shmctl::Program{}.run(std::vector<std::string>{argv + 1, argv + argc});

@@ -14,12 +14,22 @@
 namespace shmctl {
 namespace {
 
-std::atomic<bool> stop_flag{false};
+/// timeout(1) and sudo deliver one request as two signals, so a quick repeat means nothing more.
+constexpr std::chrono::steady_clock::duration stop_repeat_grace = std::chrono::seconds{1};
+
+/// When the first signal came, on the steady clock, or zero.
+std::atomic<std::chrono::steady_clock::rep> stop_requested_at{0};
 
 // A signal may be handled on any thread, so a waiter cannot count on EINTR: it polls stop_fd().
-void on_stop_signal(int /*signal*/) {
+void on_stop_signal(int signal) {
   const int saved = errno;
-  stop_flag.store(true, std::memory_order_relaxed);
+  const auto time = std::chrono::steady_clock::now().time_since_epoch().count();
+  std::chrono::steady_clock::rep first = 0;
+  if (!stop_requested_at.compare_exchange_strong(first, time, std::memory_order_relaxed) &&
+      time - first > stop_repeat_grace.count()) {
+    static_cast<void>(std::signal(signal, SIG_DFL));
+    static_cast<void>(std::raise(signal));
+  }
   eventfd_write(stop_fd(), 1);
   errno = saved;
 }
@@ -35,12 +45,16 @@ void catch_stop_signals() {
   if (stop_fd() < 0) throw std::system_error(errno, std::generic_category(), "eventfd");
   struct sigaction action {};
   action.sa_handler = on_stop_signal;
-  action.sa_flags = SA_RESETHAND;
+
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  // Under nohup a hang-up stays ignored.
+  struct sigaction hang_up {};
+  sigaction(SIGHUP, nullptr, &hang_up);
+  if (hang_up.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
 }
 
-bool stop_requested() { return stop_flag.load(std::memory_order_relaxed); }
+bool stop_requested() { return stop_requested_at.load(std::memory_order_relaxed) != 0; }
 
 bool sleep_unless_stopped(std::chrono::milliseconds duration) {
   wait_readable(-1, std::max(duration, std::chrono::milliseconds{0}));

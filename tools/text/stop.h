@@ -9,7 +9,7 @@ namespace shmctl {
 /// How long a blocking call on a stream should wait before it looks at stop_requested() again.
 inline constexpr std::chrono::milliseconds stop_poll_interval{200};
 
-/// From now on SIGINT and SIGTERM request a stop; the same signal again ends the process at once.
+/// From now on SIGINT, SIGTERM and SIGHUP request a stop. One more, a second later, is fatal.
 /// A verb that calls this must watch stop_requested() or stop_fd(). Calling it twice is harmless.
 void catch_stop_signals();
 

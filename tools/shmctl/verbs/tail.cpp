@@ -1,3 +1,4 @@
+#include <shmstream/error.h>
 #include <shmstream/stream.h>
 
 #include <algorithm>
@@ -70,7 +71,18 @@ class TailVerb final : public Verb {
         from_ ? *from_ : start_of_last(stream, present_end, last_.value_or(tail_default_last));
     options_.on_gap = shmstream::OnGap::report;
 
-    auto reader = stream.reader(options_);
+    try {
+      copy_entries(stream.reader(options_));
+    } catch (const shmstream::Error&) {
+      output_.flush();  // What came before the failure is good.
+      throw;
+    }
+    output_.flush();
+    return exit_done;
+  }
+
+ private:
+  void copy_entries(shmstream::Reader reader) {
     while (left_ != 0 && !stop_requested()) {
       if (take(reader, {})) {
         output_.flush_if_large();
@@ -81,11 +93,8 @@ class TailVerb final : public Verb {
         break;
       }
     }
-    output_.flush();
-    return exit_done;
   }
 
- private:
   /// Only copies, so that a slow reader of the output keeps no memory pinned.
   bool take(shmstream::Reader& reader, shmstream::Timeout timeout) {
     const shmstream::Batch batch = reader.read(std::min(left_, tail_batch), timeout);
