@@ -3,7 +3,8 @@
 Usage: PYTHONPATH=build/python /usr/bin/python3 bench/python_clients.py
 
 redis-py uses hiredis, a unix socket and pipelines, against $SHMSTREAM_REDIS_SERVER with persistence
-off. shmstream uses a durable stream. Each reader takes every entry's ID and values, then acks.
+off. shmstream uses a durable, prefaulted stream that holds the whole run in memory. Each reader
+takes every entry's ID and values as Python objects, then acks.
 """
 
 import os
@@ -71,7 +72,9 @@ def measure_redis(client: Any, fields: dict[str, bytes]) -> tuple[float, float]:
 
 def measure_shmstream(regions: str, data: str, fields: dict[str, bytes]) -> tuple[float, float]:
     shmstream.remove("bench", dir=regions, data_dir=data)
-    with shmstream.open("bench", memory=256 << 20, dir=regions, data_dir=data) as stream:
+    with shmstream.open(
+        "bench", memory=256 << 20, prefault=True, dir=regions, data_dir=data
+    ) as stream:
         producer, consumer = stream.producer(), stream.group("group").consumer("consumer")
         plain = fields.keys() == {"data"}
         payloads: list[shmstream.Payload] = [fields["data"] if plain else fields] * BATCH

@@ -74,6 +74,12 @@ def test_an_entry_reads_like_a_mapping(stream):
         shmstream.Entry()
 
 
+def test_each_entry_has_its_own_names(stream):
+    names = ["a", "a", "b", "ab", "é", "\udce9", "", "a" * 100, "a"]
+    stream.producer().append_batch({name: "x"} for name in names)
+    assert [entry.fields for entry in stream.range()] == [{name: b"x"} for name in names]
+
+
 def test_a_batch_reads_like_a_sequence(stream):
     last = stream.producer().append_batch([b"a", b"b", b"c"])
     batch = stream.reader().read()

@@ -56,11 +56,29 @@ py::object get_deliveries(py::handle self) {
 }
 py::object get_deleted(py::handle self) { return py::bool_(entry_object(self).entry->deleted()); }
 
+/// The name of an entry's field number `index`. Entries mostly have the names of the one before,
+/// so those are kept, decoded and hashed.
+py::object field_name(std::size_t index, std::string_view name) {
+  constexpr std::size_t longest_kept = 64;
+  static std::array<PyObject*, 32> latest{};
+  PyObject*& kept = latest[index % latest.size()];
+  if (kept != nullptr && name == std::string_view(static_cast<const char*>(PyUnicode_DATA(kept)),
+                                                  PyUnicode_GET_LENGTH(kept))) {
+    return py::reinterpret_borrow<py::object>(kept);
+  }
+  py::object decoded = to_name(name);
+  if (PyUnicode_IS_ASCII(decoded.ptr()) && name.size() <= longest_kept) {
+    Py_XSETREF(kept, decoded.inc_ref().ptr());
+  }
+  return decoded;
+}
+
 py::object get_fields(py::handle self) {
   py::object fields = owned(PyDict_New());
+  std::size_t index = 0;
   for (const Field& field : readable(self)) {
-    if (PyDict_SetDefault(fields.ptr(), to_name(field.name).ptr(), to_bytes(field.value).ptr()) ==
-        nullptr) {
+    const py::object name = field_name(index++, field.name);
+    if (PyDict_SetDefault(fields.ptr(), name.ptr(), to_bytes(field.value).ptr()) == nullptr) {
       throw py::error_already_set();
     }
   }

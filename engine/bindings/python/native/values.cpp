@@ -24,6 +24,17 @@ std::uint64_t id_part(PyObject* pair, Py_ssize_t index) {
   throw Error(Errc::invalid_argument, "each part of an ID is an integer from 0 to 2**64 - 1");
 }
 
+/// Entries come in runs of one millisecond, which can share one integer.
+py::object millisecond_object(std::uint64_t ms) {
+  static std::uint64_t latest = 0;
+  static PyObject* object = nullptr;
+  if (object == nullptr || ms != latest) {
+    Py_XSETREF(object, owned(PyLong_FromUnsignedLongLong(ms)).release().ptr());
+    latest = ms;
+  }
+  return py::reinterpret_borrow<py::object>(object);
+}
+
 void translate_error(std::exception_ptr thrown) {
   try {
     std::rethrow_exception(std::move(thrown));
@@ -56,7 +67,7 @@ Text::Text(py::handle text) : holder_(py::reinterpret_borrow<py::object>(text)) 
 py::object to_id(Id id) {
   // Id is a named tuple. Filling one in directly is several times faster than calling its class.
   py::object pair = owned(id_type->tp_alloc(id_type, 2));
-  PyTuple_SET_ITEM(pair.ptr(), 0, owned(PyLong_FromUnsignedLongLong(id.ms)).release().ptr());
+  PyTuple_SET_ITEM(pair.ptr(), 0, millisecond_object(id.ms).release().ptr());
   PyTuple_SET_ITEM(pair.ptr(), 1, owned(PyLong_FromUnsignedLongLong(id.seq)).release().ptr());
   PyObject_GC_UnTrack(pair.ptr());  // Two integers are in no cycle: spare the collector the visit.
   return pair;
