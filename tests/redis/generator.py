@@ -55,9 +55,13 @@ class Script:
 
     def trim(self):
         if self.length < 200 and self.rng.random() < 0.3:
-            return ["MINID", self.id()]
-        length = self.rng.randint(0 if self.length < 200 else self.length // 2, self.length)
-        return ["MAXLEN", *self.maybe(0.2, "="), length]
+            strategy, threshold = "MINID", self.id()
+        else:
+            least = 0 if self.length < 200 else self.length // 2
+            strategy, threshold = "MAXLEN", self.rng.randint(least, self.length)
+        if self.rng.random() < 0.3:
+            return [strategy, "~", threshold, *self.maybe(0.7, "LIMIT", self.rng.randrange(9))]
+        return [strategy, *self.maybe(0.2, "="), threshold]
 
     def fields(self):
         size = self.rng.choice([0, 3, 8, 100, 254, 255, 256, 900, self.rng.randrange(6000)])
@@ -129,7 +133,9 @@ class Script:
     def xreadgroup(self):
         words = ["XREADGROUP", "GROUP", self.group(), self.consumer(), *self.maybe(0.15, "NOACK")]
         # Rows that were delivered in this run may tie in idle time, so none is claimed by age.
-        words += self.count() + self.maybe(0.25, "CLAIM", self.rng.choice([DAY, FUTURE]))
+        # A long key's entries, all pending, would pass the limit of its state memory.
+        words += self.count() or (["COUNT", 200] if self.length >= 200 else [])
+        words += self.maybe(0.25, "CLAIM", self.rng.choice([DAY, FUTURE]))
         return [*words, "STREAMS", self.key, self.rng.choice(4 * [">"] + ["0", self.id()])]
 
     def xack(self):

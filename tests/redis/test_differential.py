@@ -109,7 +109,8 @@ def check_lag(client, key):
 def prepare(server, protocol):
     client = server.connect()
     client("HELLO", protocol)
-    assert client("CONFIG SET stream-idmp-duration 86400") == "OK"
+    # Where Redis ends a `~` or an ACKED trim depends on its nodes, unless each holds one entry.
+    assert client("CONFIG SET stream-idmp-duration 86400 stream-node-max-entries 1") == "OK"
     return client
 
 

@@ -61,9 +61,9 @@ std::int64_t parse_integer(std::string_view word, std::string_view error) {
   return *value;
 }
 
-std::int64_t parse_at_least(std::string_view word, std::int64_t least, std::string_view error) {
+std::size_t parse_count_up_to(std::string_view word, std::size_t most, std::string_view error) {
   const std::int64_t value = parse_integer(word, error);
-  if (value < least) fail(error);
+  if (value < 1 || static_cast<std::size_t>(value) > most) fail(error);
   return value;
 }
 
@@ -125,8 +125,8 @@ DeleteOptions parse_delete_options(Args words) {
       policy = try_policy(words[0]);
       words = words.subspan(1);
     } else if (is(words[0], "ids") && words.size() > 1) {
-      const std::size_t count =
-          parse_at_least(words[1], 1, "ERR Number of IDs must be a positive integer");
+      const std::size_t count = parse_count_up_to(words[1], shmstream::unlimited,
+                                                  "ERR Number of IDs must be a positive integer");
       if (count > words.size() - 2) {
         fail("ERR The `numids` parameter must match the number of arguments");
       }

@@ -50,7 +50,8 @@ constexpr bool is(std::string_view word, std::string_view keyword) {
 std::optional<std::int64_t> try_integer(std::string_view word);
 std::int64_t parse_integer(std::string_view word,
                            std::string_view error = "ERR value is not an integer or out of range");
-std::int64_t parse_at_least(std::string_view word, std::int64_t least, std::string_view error);
+/// From 1 to `most`.
+std::size_t parse_count_up_to(std::string_view word, std::size_t most, std::string_view error);
 /// The parts of an ID and SCAN's cursor may have a plus sign, leading spaces and zeros.
 std::optional<std::uint64_t> try_unsigned(std::string_view word);
 

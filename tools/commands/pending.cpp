@@ -136,8 +136,8 @@ void xnack(Call& call) {
   for (Args words = call.args.subspan(4); !words.empty();) {
     std::size_t taken = 2;
     if (words.size() > 1 && is(words[0], "ids")) {
-      const std::size_t count =
-          parse_at_least(words[1], 1, "ERR numids must be a positive integer");
+      const std::size_t count = parse_count_up_to(words[1], std::numeric_limits<int>::max(),
+                                                  "ERR numids must be a positive integer");
       if (count > words.size() - 2) fail("ERR number of IDs doesn't match numids");
       ids = words.subspan(2, count);
       taken += count;
@@ -190,7 +190,6 @@ void xclaim(Call& call) {
 }
 
 void xautoclaim(Call& call) {
-  constexpr std::string_view bad_count = "ERR COUNT must be > 0";
   constexpr std::size_t highest_count = std::numeric_limits<std::int64_t>::max() / sizeof(Id);
   const Millis min_idle = parse_min_idle(call.args[4], "XAUTOCLAIM");
   const Id start = parse_range_start(call.args[5]);
@@ -198,8 +197,7 @@ void xautoclaim(Call& call) {
   bool just_id = false;
   for (std::size_t i = 6; i < call.args.size(); ++i) {
     if (is(call.args[i], "count") && i + 1 < call.args.size()) {
-      count = parse_at_least(call.args[++i], 1, bad_count);
-      if (count > highest_count) fail(bad_count);
+      count = parse_count_up_to(call.args[++i], highest_count, "ERR COUNT must be > 0");
     } else if (is(call.args[i], "justid")) {
       just_id = true;
     } else {
