@@ -18,15 +18,23 @@ void Loan::lend_from(Session& session, std::size_t at_least) {
 }
 
 void Loan::clear() {
-  // In a forked child the pins are the parent's.
-  if (session_ != nullptr && session_->lender == this && !session_->forked()) {
-    for (; pins_ != 0; --pins_) session_->seat().unpin(pins_);
-    session_->lender = nullptr;
-  }
+  start_over();
+  if (has_pins()) session_->lender = nullptr;
   session_ = nullptr;
-  pins_ = size_ = buffer_ = buffer_used_ = 0;
   missed = 0;
   at_least_ = ~std::size_t{0};
+}
+
+bool Loan::has_pins() const {
+  // In a forked child they are the parent's.
+  return session_ != nullptr && session_->lender == this && !session_->forked();
+}
+
+void Loan::start_over() {
+  if (has_pins()) {
+    for (; pins_ != 0; --pins_) session_->seat().unpin(pins_);
+  }
+  pins_ = size_ = buffer_ = buffer_used_ = 0;
   // One huge entry must not leave its handle huge for good.
   if (std::exchange(copied_, 0) > 32 * a_lot) buffers_.clear();
 }
@@ -42,16 +50,20 @@ void Loan::grow(std::size_t most) {
 
 void Loan::secure(const SegmentView& segment, std::size_t first) {
   if (first == size_ || (pins_ != 0 && pinned_segment_ == segment.segment().number)) return;
+  const auto in_place = [&](const Entry& entry) {
+    const std::less_equal<const void*> not_after;
+    const char* body = Access::body(entry).data();
+    return not_after(segment.at(0), body) && not_after(body, segment.at(segment.size()));
+  };
+  // A large record has been gathered already, and a pin for its sake would keep all of its blocks.
+  if (!in_place(entries_[first])) return;
   if (session_ != nullptr && pins_ < upper_pins) {
     session_->seat().keep(++pins_);
     pinned_segment_ = segment.segment().number;
     return;
   }
-  const std::less_equal<const void*> not_after;
   for (Entry& entry : entries().subspan(first)) {
-    const char* body = Access::body(entry).data();
-    // A large record has been gathered already.
-    if (not_after(segment.at(0), body) && not_after(body, segment.at(segment.size()))) copy(entry);
+    if (in_place(entry)) copy(entry);
   }
 }
 

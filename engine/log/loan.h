@@ -35,7 +35,11 @@ class Loan {
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] std::span<Entry> entries() { return {entries_.data(), size_}; }
-  void truncate(std::size_t size) { size_ = size; }
+  /// A loan that is cut to nothing lets go of its pins and copies, as its reader may now sleep.
+  void truncate(std::size_t size) {
+    size_ = size;
+    if (size == 0) start_over();
+  }
   /// Whether a read should stop here, rather than copy more.
   [[nodiscard]] bool satisfied() const;
 
@@ -46,7 +50,8 @@ class Loan {
   }
   void added(std::size_t count) { size_ += count; }
 
-  /// Makes the entries from `first` on outlast the working pin, which is on `segment`.
+  /// Makes the entries from `first` on outlast the working pin, which is on `segment`. Only the
+  /// last of them may be a large record.
   void secure(const SegmentView& segment, std::size_t first);
   /// Moves an entry's bytes into the loan's own memory.
   void copy(Entry& entry);
@@ -68,6 +73,9 @@ class Loan {
   };
 
   void grow(std::size_t most);
+  void start_over();
+  /// Whether the seat's upper pins are this loan's to use.
+  [[nodiscard]] bool has_pins() const;
 
   std::vector<Entry> entries_;
   std::size_t size_ = 0;
