@@ -57,29 +57,45 @@ bool deliver_new(Session& session, Cursor& cursor, GroupCursor seen, const NewEn
     loan.truncate(first);
     cursor.seek(resolve(session, From::after(seen.last_id)).position);
   }
-  const std::span<const Entry> entries = loan.entries().subspan(first);
+  std::span<const Entry> rest = loan.entries().subspan(first);
   const std::uint64_t now = session.now_ms();
-  const auto won = session.transact([&](Transaction& tx) -> std::optional<std::size_t> {
+  GroupCursor next{};
+  const auto win = [&](Transaction& tx) -> std::optional<std::size_t> {
     const GroupState group(tx, session.region(), request.group);
     if (group.record().cursor != seen) return std::nullopt;
     const Ref<Member> member = group.enlist(request.caller, now);
-    const std::size_t count = request.no_ack || entries.empty()
-                                  ? entries.size()
-                                  : make_pending(tx, session.region(), group, member, entries, now);
-    GroupCursor& next = group.edit_cursor();
-    if (count != 0) next = {Access::position(entries[count - 1]) + 1, entries[count - 1].id()};
-    if (count == entries.size()) next.position = cursor.position();
+    const std::size_t count = request.no_ack || rest.empty()
+                                  ? rest.size()
+                                  : make_pending(tx, session.region(), group, member, rest, now);
+    next = seen;
+    if (count != 0) next = {Access::position(rest[count - 1]) + 1, rest[count - 1].id()};
+    if (count == rest.size()) next.position = cursor.position();
+    group.edit_cursor() = next;
     if (loan.missed != missed_before)
       group.edit_details().totals.missed += loan.missed - missed_before;
     return count;
-  });
-  loan.truncate(first + won.value_or(0));
-  if (!won) loan.missed = missed_before;
+  };
+  // Entries with scattered IDs take several transactions. A gap comes with no entries.
+  try {
+    do {
+      const std::optional<std::size_t> won = session.transact(win);
+      if (!won) {
+        loan.missed = missed_before;
+        break;
+      }
+      rest = rest.subspan(*won);
+      seen = next;
+    } while (!rest.empty());
+  } catch (const Error&) {
+    // What has been delivered must reach the caller. The next read meets the failure again.
+    if (rest.size() == loan.size() - first) throw;
+  }
+  loan.truncate(loan.size() - rest.size());
   return loan.size() != first || loan.missed != missed_before;
 }
 
 Batch read_new(Session& session, const NewEntries& request) {
-  // Entries that a transaction has no room for are read again, so each round reads few.
+  // Entries that another member wins have been read in vain, so each round reads few.
   constexpr std::size_t entries_per_round = 512;
   auto loan = std::make_unique<Loan>();
   Cursor cursor(session, Cursor::Mode::follow);
