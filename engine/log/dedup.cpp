@@ -57,6 +57,15 @@ void drop_oldest_key(Transaction& tx, Ref<KeyQueue> ref) {
   --table.queue_count;
 }
 
+void forget_expired_keys_of(Session& session, const Keyprint& print) {
+  session.stepwise(0, [&](Transaction& tx, int) {
+    const Ref<KeyQueue> ref = tx.get(dedup_root).queues.find(tx, print.producer);
+    const bool due = ref && expired(tx, tx.get(tx.get(ref).oldest), print.time_ms);
+    if (due) drop_oldest_key(tx, ref);
+    return due;
+  });
+}
+
 void activate(Session& session) {
   if (session.read(dedup_root).active != 0) return;
   const Position tail = session.tail().position;
@@ -146,16 +155,20 @@ KeyLookup look_up_key(Session& session, const Keyprint& print) {
   activate(session);
   absorb_keys(session);
   for (bool swept = false;; swept = true) {
+    bool stale = false;
     const auto lookup = session.transact([&](Transaction& tx) -> std::optional<KeyLookup> {
       const DedupTable table = tx.get(dedup_root);
       const Ref<KeyRecord> record = table.keys.find(tx, print.key.key());
       if (record && !expired(tx, tx.get(record), print.time_ms)) {
         return KeyLookup{tx.get(record).id, table.scanned_to};
       }
+      stale = static_cast<bool>(record);
       tx.need(shm::Need::growth);
       if (!tx.can_allocate(records_per_key)) return std::nullopt;
       return KeyLookup{std::nullopt, table.scanned_to};
     });
+    // A key that is used again must leave its old place in the queue, where it is next to go.
+    if (stale) forget_expired_keys_of(session, print);
     if (lookup) return *lookup;
     if (swept) session.region().exhausted(false);
     forget_keys(session, false);
