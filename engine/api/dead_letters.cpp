@@ -18,6 +18,7 @@ Stream open_dead_letters(const Stream& origin, const Attachment& attachment) {
     options.create = Create::if_missing;
     options.storage = settings.storage;
     options.memory = settings.memory;
+    options.state_memory = settings.state_memory;
     options.mode = settings.mode;
     if (settings.owner_group != Settings::any_group)
       options.owner_group = std::to_string(settings.owner_group);
