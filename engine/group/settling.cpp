@@ -109,7 +109,8 @@ Settled settle_own(Session& session, const GroupKey& key, const Caller& caller,
       } else if (settlement.kind == Settlement::Kind::extend) {
         rows.deliver(found, found.owner, now, found.deliveries);
       } else {
-        rows.release(found, settlement.delay > Millis{0} ? now + settlement.delay.count() : 0,
+        // The time was rounded down, and a delay must not end early.
+        rows.release(found, settlement.delay > Millis{0} ? now + settlement.delay.count() + 1 : 0,
                      found.deliveries);
         count_event(tx);
       }
