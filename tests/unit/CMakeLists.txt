@@ -1,0 +1,11 @@
+# These also run under the sanitizers and qemu-user, so none of them forks: see ../field.
+shmstream_test(stream_test LABELS unit
+               SOURCES append_test.cpp consumer_test.cpp dead_letter_test.cpp dedup_test.cpp
+                       group_model_test.cpp limits_test.cpp log_model_test.cpp opening_test.cpp
+                       reader_test.cpp retention_test.cpp threads_test.cpp)
+
+# The shared library exports only the public API.
+if(NOT BUILD_SHARED_LIBS)
+  shmstream_test(shm_test LABELS unit SOURCES shm_test.cpp)
+  target_compile_options(shm_test PRIVATE -fno-strict-aliasing)
+endif()
