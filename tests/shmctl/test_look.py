@@ -220,3 +220,15 @@ def test_denied_io_uring_is_only_a_note(ctl):
     ctl("produce", "s", stdin="a\n", preexec_fn=deny_io_uring)
     assert "through pwrite" in ctl("info", "s")
     assert finding(ctl, "io-uring-denied", preexec_fn=deny_io_uring)["level"] == "note"
+
+
+def test_a_dev_shm_that_fills_up_is_named(ctl):
+    script = """
+        mount -t tmpfs -o size=8M tmpfs "$SHMSTREAM_DIR"
+        shmctl create s --storage memory --memory 4M
+        head -c 7M /dev/zero >"$SHMSTREAM_DIR/other"
+        seq 1000000 | shmctl produce s --timeout 20ms || shmctl doctor || true
+    """
+    text = in_namespace(ctl, ["--map-root-user", "--mount"], script)
+    assert re.search(r"shmctl: .*full.*free.*lines appended", text)
+    assert re.search(r"problem: .* free of 8 MiB", text)

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <shmstream/error.h>
 #include <shmstream/stream.h>
 #include <unistd.h>
 
@@ -41,7 +40,7 @@ class ProduceVerb final : public Verb {
     syntax.flag("--text", "Drop a byte order mark and carriage returns at line ends.", text_);
     syntax.option("--timeout", "DURATION",
                   "How long to wait for room in a full stream, or `forever`. Default: 5s.",
-                  options_.append_timeout, [](std::string_view text) {
+                  timeout_, [](std::string_view text) {
                     return text == "forever" ? shmstream::forever : Timeout{parse_duration(text)};
                   });
     declare_stream_settings(syntax, options_);
@@ -79,7 +78,7 @@ class ProduceVerb final : public Verb {
       if (appended_ == 0 && !text_) mention_windows_text(lines.front());
       payloads.assign(lines.begin(), lines.end());
       for (std::span<const Payload> rest{payloads}; !rest.empty();) {
-        const std::size_t count = append_some(stream, producer, rest);
+        const std::size_t count = append_some(producer, rest);
         appended_ += count;
         rest = rest.subspan(count);
         confirm(stream, count);
@@ -90,20 +89,19 @@ class ProduceVerb final : public Verb {
   }
 
   /// Appends at least one entry. It waits in short steps, so that a stop is noticed.
-  std::size_t append_some(const Stream& stream, shmstream::Producer& producer,
-                          std::span<const Payload> payloads) {
+  std::size_t append_some(shmstream::Producer& producer, std::span<const Payload> payloads) {
     if (print_ids_) ids_.resize(payloads.size());
     const auto started = std::chrono::steady_clock::now();
-    for (Timeout left = options_.append_timeout;;) {
+    for (Timeout left = timeout_;;) {
       const Timeout step = std::min<Timeout>(left, stop_poll_interval);
       const std::size_t count = producer.try_append_batch(payloads, ids_, step);
       if (count != 0) return count;
       if (stop_requested()) throw std::runtime_error("stopped while the stream was full");
-      left = options_.append_timeout - (std::chrono::steady_clock::now() - started);
-      if (left <= Timeout::zero()) {
-        throw std::runtime_error(
-            fmt::format("stream '{}' is full: {}", name_, stream.info().full_because));
-      }
+      left = timeout_ - (std::chrono::steady_clock::now() - started);
+      if (left > Timeout::zero()) continue;
+      // This throws the error that says what holds the space, unless some has just come free.
+      producer.append_batch(payloads.first(1), std::span{ids_}.first(print_ids_ ? 1 : 0));
+      return 1;
     }
   }
 
@@ -132,7 +130,9 @@ class ProduceVerb final : public Verb {
   bool sync_ = false;
   bool text_ = false;
   bool json_ = false;
-  shmstream::Options options_;
+  Timeout timeout_ = shmstream::Options{}.append_timeout;
+  /// append_some() does the waiting.
+  shmstream::Options options_{.append_timeout = Timeout::zero()};
 
   Output output_;
   std::vector<Id> ids_;
