@@ -79,6 +79,15 @@ bool release(Session& session, bool pressed) {
   }
 }
 
+/// Now and then, while some blocks are out of service. Reaping costs a system call for each seat.
+bool reaping_is_due(Session& session) {
+  constexpr std::uint64_t segments_per_reaping = 16;
+  return session.transact([](Transaction& tx) {
+    return tx.get(pool_root).loose &&
+           tx.get(bounds_root).oldest_segment % segments_per_reaping == 0;
+  });
+}
+
 /// Whether the disk could not take `blocks` more, on top of the segments that it has yet to take.
 bool disk_is_short(Transaction& tx, const Region& region, std::uint32_t blocks) {
   const CheckpointControl& control = region.header().checkpoint;
@@ -130,8 +139,11 @@ bool release_segments(Session& session) { return release(session, false); }
 
 bool make_room(Session& session) {
   if (wipe_parked(session) || release(session, false) || grow_pool(session)) return true;
+  const auto reap = [&] { return reap_seats(session, true) && wipe_parked(session); };
+  // A stream that can always let its oldest segment go would never miss what the dead hold.
+  if (reaping_is_due(session) && reap()) return true;
   if (!session.region().durable()) enforce_limits(session);
-  return release(session, true) || (reap_seats(session, true) && wipe_parked(session));
+  return release(session, true) || reap();
 }
 
 bool await_room(Session& session, std::uint32_t blocks, shm::Deadline& deadline) {
