@@ -6,6 +6,7 @@
 
 #include "engine/api/binding.h"
 #include "engine/api/settings.h"
+#include "engine/group/groups.h"
 #include "engine/log/rollover.h"
 #include "engine/region/paths.h"
 #include "engine/region/region_file.h"
@@ -169,6 +170,7 @@ class Opener {
     if (options_.create == Create::exclusive && !created)
       fail(name_, Errc::exists, "it exists already");
     check_agreement(name_, options_, region.charter().settings, session->read(limits_root));
+    sweep_groups(*session);
     if (options_.prefault && !created) region.prefault();
     return true;
   }

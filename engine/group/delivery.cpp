@@ -14,7 +14,11 @@ std::size_t make_pending(Transaction& tx, const Region& region, const GroupState
   // A run, a node in each of its trees, and the same again if it splits a row left by a rewind.
   constexpr std::uint32_t records_per_run = 8;
   tx.need(shm::Need::growth);
-  if (!tx.can_allocate(records_per_run)) region.exhausted(false);
+  while (!tx.can_allocate(records_per_run)) {
+    // The records may be a destroyed group's, whose destroyer died or is stopped.
+    if (!sweep_step(tx, region)) region.exhausted(false);
+    if (!tx.has_room() || tx.doomed()) return 0;
+  }
   std::size_t done = 0;
   do {
     const Run run = run_of(entries.subspan(done));

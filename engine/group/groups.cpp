@@ -20,24 +20,6 @@ std::uint32_t checked_lease(const Region& region, Millis lease) {
   return static_cast<std::uint32_t>(lease.count());
 }
 
-/// One step of freeing the first destroyed group. False if there is none.
-bool sweep_step(Transaction& tx, const Region& region) {
-  const Ref<GroupRecord> ref = tx.get(groups_root).destroyed;
-  if (!ref) return false;
-  const GroupState group(tx, region, ref);
-  if (const Run run = group.rows().from(Id::min())) {
-    group.rows().drop(run);
-  } else if (const Ref<shm::Name> name = group.details().members.names.first(tx)) {
-    group.dismiss_step({tx.get(name).object}, GroupState::Rows::drop);
-  } else {
-    tx.edit(groups_root).destroyed = group.record().next_destroyed;
-    tx.destroy(group.record().pending);
-    tx.destroy(group.record().details);
-    tx.destroy(ref);
-  }
-  return true;
-}
-
 }  // namespace
 
 Ref<GroupRecord> add_group(Transaction& tx, std::string_view name, std::uint64_t uid,
@@ -113,6 +95,23 @@ bool destroy_group(Session& session, std::string_view name) {
   sweep_groups(session);
   release_consumed(session);
   return found;
+}
+
+bool sweep_step(Transaction& tx, const Region& region) {
+  const Ref<GroupRecord> ref = tx.get(groups_root).destroyed;
+  if (!ref) return false;
+  const GroupState group(tx, region, ref);
+  if (const Run run = group.rows().from(Id::min())) {
+    group.rows().drop(run);
+  } else if (const Ref<shm::Name> name = group.details().members.names.first(tx)) {
+    group.dismiss_step({tx.get(name).object}, GroupState::Rows::drop);
+  } else {
+    tx.edit(groups_root).destroyed = group.record().next_destroyed;
+    tx.destroy(group.record().pending);
+    tx.destroy(group.record().details);
+    tx.destroy(ref);
+  }
+  return true;
 }
 
 void sweep_groups(Session& session) {

@@ -31,6 +31,8 @@ std::vector<GroupKey> list_groups(Session& session);
 bool destroy_group(Session& session, std::string_view name);
 /// Frees what destroyed groups left, including any whose destroyer died.
 void sweep_groups(Session& session);
+/// One step of that. False if there is nothing to free.
+bool sweep_step(Transaction& tx, const Region& region);
 
 void configure_group(Session& session, const GroupKey& key, const GroupChange& change);
 /// With `only_forwards`, a cursor that is already past `from` stays.
