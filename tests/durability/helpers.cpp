@@ -30,6 +30,32 @@ namespace shmstream::test {
 ClockSetBack::ClockSetBack(std::chrono::seconds by) : by_(by) { seconds_set_back += by_.count(); }
 ClockSetBack::~ClockSetBack() { seconds_set_back -= by_.count(); }
 
+Contents contents_of(const Batch& batch) {
+  Contents contents;
+  for (const Entry& entry : batch) contents.emplace(entry.id(), entry.data());
+  return contents;
+}
+
+void drain(Source& source, Contents& contents) {
+  while (const Batch batch = source.try_read(500)) {
+    for (const Entry& entry : batch) {
+      if (!contents.empty() && entry.id() <= contents.rbegin()->first)
+        throw std::logic_error("out of order: " + entry.id().str());
+      contents.emplace_hint(contents.end(), entry.id(), entry.data());
+    }
+  }
+}
+
+void append_numbered(const Stream& stream, std::size_t count, std::size_t size,
+                     Contents& contents) {
+  Producer producer = stream.producer();
+  for (std::size_t done = 0; done < count; ++done) {
+    std::string payload = numbered(contents.size(), size);
+    const Id id = producer.try_append(payload, {}, ample).value();
+    contents.emplace_hint(contents.end(), id, std::move(payload));
+  }
+}
+
 std::string read_file(const std::filesystem::path& path) {
   std::string bytes(std::filesystem::file_size(path), '\0');
   std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));

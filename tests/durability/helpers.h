@@ -5,6 +5,7 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,16 @@ inline constexpr std::uint64_t kib = 1024;
 inline constexpr std::uint64_t mib = 1024 * kib;
 /// For what must happen. No passing test waits this long.
 inline constexpr std::chrono::seconds ample{60};
+
+inline const Options smallest{.memory = limits::min_memory};
+
+/// Each entry's data, by ID.
+using Contents = std::map<Id, std::string>;
+Contents contents_of(const Batch& batch);
+/// Reads until there is no more, adding to `contents`. IDs must rise.
+void drain(Source& source, Contents& contents);
+/// Appends `count` numbered entries, and adds them to `contents`.
+void append_numbered(const Stream& stream, std::size_t count, std::size_t size, Contents& contents);
 
 std::string read_file(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, std::string_view bytes);

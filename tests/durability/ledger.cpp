@@ -1,5 +1,7 @@
 #include "tests/durability/ledger.h"
 
+#include <gtest/gtest.h>
+
 #include <set>
 
 namespace shmstream::test {
@@ -94,6 +96,16 @@ std::string Ledger::audit(const Platter& platter) const try {
   return {};
 } catch (const std::exception& breach) {
   return breach.what();
+}
+
+void replay(const Recorder& machine, const Ledger& ledger, Moment from,
+            const std::function<void(const Platter&, const Ledger&, Moment)>& visit) {
+  Platter platter = machine.start();
+  const std::vector<Recorder::Step> steps = machine.steps();
+  for (Moment moment = 0; moment < steps.size() && !testing::Test::HasFailure(); ++moment) {
+    if (moment >= from) visit(platter, ledger.as_of(moment, steps[moment].mark), moment);
+    platter.apply(steps[moment].call);
+  }
 }
 
 }  // namespace shmstream::test

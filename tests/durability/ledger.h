@@ -57,4 +57,9 @@ struct Ledger {
   bool ids_covered = true;
 };
 
+/// Calls `visit(platter, ledger, moment)` for each moment of a run from `from` on, until the test
+/// has failed.
+void replay(const Recorder& machine, const Ledger& ledger, Moment from,
+            const std::function<void(const Platter&, const Ledger&, Moment)>& visit);
+
 }  // namespace shmstream::test

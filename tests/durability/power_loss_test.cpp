@@ -13,20 +13,38 @@
 namespace shmstream::test {
 namespace {
 
+void everyday_work(Witness& user) {
+  user.open();
+  user.append(5, 300);
+  user.await_mark();
+  user.append_once();
+  user.await_mark();
+  user.create_group();
+  user.append(10, 200);
+  user.consume(8, 2);
+  user.sync();
+  user.append(1, 40 * kib);
+  user.append_once();
+  user.consume(6, 1);
+  user.erase(3);
+  user.await_mark();
+  user.trim(12);
+  user.sync();
+  user.close();
+
+  user.open();
+  user.append(4, 500);
+  user.consume(4);
+  user.await_mark();
+  user.trim(0);
+  user.sync();
+  user.append(3, 10);
+  user.close();
+}
+
 class PowerLoss : public testing::Test {
  protected:
   ~PowerLoss() override { std::cout << cuts_ << " power cuts\n"; }
-
-  /// Calls `visit(platter, ledger, moment)` for each moment from `from` on.
-  template <class Visit>
-  static void replay(const Recorder& machine, const Ledger& ledger, Moment from, Visit&& visit) {
-    Platter platter = machine.start();
-    const std::vector<Recorder::Step> steps = machine.steps();
-    for (Moment moment = 0; moment < steps.size() && !HasFailure(); ++moment) {
-      if (moment >= from) visit(platter, ledger.as_of(moment, steps[moment].mark), moment);
-      platter.apply(steps[moment].call);
-    }
-  }
 
   void cut_everywhere(const Recorder& machine, const Ledger& ledger,
                       const std::vector<Loss>& losses = {Loss::all, Loss::contents, Loss::some,
@@ -47,7 +65,7 @@ class PowerLoss : public testing::Test {
   void live_again(const Platter& platter, const Ledger& ledger) {
     const ClockSetBack clock(std::chrono::hours{1});
     Recorder machine(platter);
-    Witness user(machine, small_, ledger);
+    Witness user(machine, smallest, ledger);
     user.open();
     user.append(2, 700);
     user.await_mark();
@@ -55,50 +73,20 @@ class PowerLoss : public testing::Test {
     cut_everywhere(machine, user.ledger(), {Loss::some});
   }
 
-  static void everyday_work(Witness& user) {
-    user.open();
-    user.append(5, 300);
-    user.await_mark();
-    user.append_once();
-    user.await_mark();
-    user.create_group();
-    user.append(10, 200);
-    user.consume(8, 2);
-    user.sync();
-    user.append(1, 40 * kib);
-    user.append_once();
-    user.consume(6, 1);
-    user.erase(3);
-    user.await_mark();
-    user.trim(12);
-    user.sync();
-    user.close();
-
-    user.open();
-    user.append(4, 500);
-    user.consume(4);
-    user.await_mark();
-    user.trim(0);
-    user.sync();
-    user.append(3, 10);
-    user.close();
-  }
-
-  const Options small_{.memory = mib};
   std::mt19937 random_{static_cast<std::uint32_t>(GTEST_FLAG_GET(random_seed))};
   std::size_t cuts_ = 0;
 };
 
 TEST_F(PowerLoss, DuringEverydayWork) {
   Recorder machine;
-  Witness user(machine, small_);
+  Witness user(machine, smallest);
   everyday_work(user);
   cut_everywhere(machine, user.ledger());
 }
 
 TEST_F(PowerLoss, AgainDuringRecovery) {
   Recorder machine;
-  Witness user(machine, small_);
+  Witness user(machine, smallest);
   everyday_work(user);
   replay(machine, user.ledger(), 0, [&](const Platter& platter, const Ledger& then, Moment moment) {
     SCOPED_TRACE(testing::Message() << "the first cut is before call " << moment);
@@ -109,7 +97,7 @@ TEST_F(PowerLoss, AgainDuringRecovery) {
 // Without a reboot, recovery reads bytes that are in the page cache alone.
 TEST_F(PowerLoss, AfterAKillAndTheLossOfTheRegion) {
   Recorder machine;
-  Witness user(machine, small_);
+  Witness user(machine, smallest);
   everyday_work(user);
   replay(machine, user.ledger(), 0, [&](const Platter& platter, const Ledger& then, Moment moment) {
     SCOPED_TRACE(testing::Message() << "the kill is before call " << moment);
@@ -149,7 +137,7 @@ TEST_F(PowerLoss, WhileMaxBytesDropsFiles) {
 
 TEST_F(PowerLoss, DuringRemovalLeavesAllOrNothing) {
   Recorder machine;
-  Witness user(machine, small_);
+  Witness user(machine, smallest);
   user.open();
   user.create_group();
   user.append(5, 100);
@@ -182,7 +170,7 @@ TEST_F(PowerLoss, AroundAHolderThatStopsAndResumes) {
       }
       return Recorder::Fault{};
     });
-    std::optional<Stream> first = machine.open(small_);
+    std::optional<Stream> first = machine.open(smallest);
     first->checkpoint();
     Witness user(machine, {.checkpoint = false});
     user.open();

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "engine/api/opening.h"
-#include "engine/region/paths.h"
 #include "engine/region/region_file.h"
 #include "tests/durability/helpers.h"
 
@@ -49,8 +48,8 @@ class Recorder::RecordingDisk final : public engine::Disk {
 
   void sync_directory(const shm::Descriptor& directory) override {
     const std::filesystem::path path = std::filesystem::read_symlink(directory.path());
-    const bool parent = path == recorder_.location_.data_dir;
-    if (!parent && path.parent_path() != recorder_.location_.data_dir) return;
+    const bool parent = path == recorder_.location().data_dir;
+    if (!parent && path.parent_path() != recorder_.location().data_dir) return;
     record(parent ? Kind::sync_parent : Kind::sync_directory, directory, [](DiskCall&, Fault) {});
   }
 
@@ -119,13 +118,8 @@ class Recorder::RecordingDisk final : public engine::Disk {
 };
 
 Recorder::Recorder(Platter start, Hook hook)
-    // The model stands in for the disk, so the files themselves can be in memory.
-    : location_{sandbox_.location().dir, sandbox_.location().dir + "/data"},
-      start_(std::move(start)),
-      hook_(std::move(hook)),
-      files_made_(start_.files_made()) {
-  const std::filesystem::path directory = engine::Paths(stream_name, location_).data;
-  std::filesystem::create_directories(directory);
+    : start_(std::move(start)), hook_(std::move(hook)), files_made_(start_.files_made()) {
+  const std::filesystem::path directory = site_.directory();
   for (const auto& [name, file] : start_.names()) {
     write_file(directory / name, start_.contents(file));
     file_of_inode_[inode_at(AT_FDCWD, directory / name)] = file;
@@ -137,17 +131,17 @@ engine::DiskFactory Recorder::disks() {
 }
 
 std::optional<Stream> Recorder::open(Options options) {
-  options.location = location_;
+  options.location = location();
   const std::shared_ptr<engine::Attachment> attachment =
-      engine::open_stream(stream_name, options, disks());
+      engine::open_stream(Site::stream_name, options, disks());
   if (!attachment) return std::nullopt;
   const std::string& path = attachment->region().path();
   const std::scoped_lock lock(mutex_);
-  region_ = engine::Region::attach(stream_name, path, engine::open_region_file(path));
+  region_ = engine::Region::attach(Site::stream_name, path, engine::open_region_file(path));
   return engine::HandleAccess::stream(attachment);
 }
 
-void Recorder::remove() { engine::remove_stream(stream_name, location_, disks()); }
+void Recorder::remove() { engine::remove_stream(Site::stream_name, location(), disks()); }
 
 Id Recorder::mark() const {
   if (!region_) return {};

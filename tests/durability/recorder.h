@@ -12,7 +12,7 @@
 #include "engine/region/region.h"
 #include "engine/store/disk.h"
 #include "tests/durability/platter.h"
-#include "tests/support/sandbox.h"
+#include "tests/durability/site.h"
 
 namespace shmstream::test {
 
@@ -21,8 +21,6 @@ using Moment = std::size_t;
 
 class Recorder {
  public:
-  static constexpr std::string_view stream_name = "s";
-
   struct Fault {
     int error = 0;
     /// A write takes only half of its bytes.
@@ -48,7 +46,7 @@ class Recorder {
   [[nodiscard]] const Platter& start() const { return start_; }
   /// The calls so far, then a step for the present.
   [[nodiscard]] std::vector<Step> steps() const;
-  [[nodiscard]] const Location& location() const { return location_; }
+  [[nodiscard]] const Location& location() const { return site_.location(); }
 
  private:
   class RecordingDisk;
@@ -56,8 +54,7 @@ class Recorder {
   [[nodiscard]] engine::DiskFactory disks();
   [[nodiscard]] Id mark() const;
 
-  Sandbox sandbox_;
-  Location location_;
+  Site site_;
   Platter start_;
   Hook hook_;
   mutable std::mutex mutex_;
