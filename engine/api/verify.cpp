@@ -127,7 +127,8 @@ Report repair_stream(std::string_view name, const Options& options) {
     if (!attachment) fail(name, Errc::not_found, "it does not exist");
     const Stream stream = HandleAccess::stream(attachment);
     if (attachment->region().durable()) {
-      const Attachment::Changing session(*attachment);
+      // No checkpointer starts before the copies are made: it would replace a damaged state file.
+      const Attachment::Reading session(*attachment);
       for (const Damage& damage : check_disk(*attachment, *session, [](Position) {})) {
         set_aside(*attachment->directory(), *disk, damage.problem.file);
         bury_all(*session, {damage.first, damage.end});

@@ -14,8 +14,13 @@ Batch read_range(Session& session, Id first, Id last, std::size_t count) {
   if (first == last) count = 1;
   auto loan = std::make_unique<Loan>();
   Cursor cursor(session, Cursor::Mode::browse, session.locate(first).position);
-  cursor.read(*loan, count,
-              count <= few ? Position::end_of_time : resolve(session, From::after(last)).position);
+  const auto end = [&] { return resolve(session, From::after(last)).position; };
+  try {
+    cursor.read(*loan, count, count <= few ? Position::end_of_time : end());
+  } catch (const Error& error) {
+    // Damage that lies beyond the range is no concern of it.
+    if (error.code() != Errc::damaged || cursor.position() < end()) throw;
+  }
   // A first ID beyond the top is found at the tail, where lower IDs may have landed since.
   const auto outside = [&](const Entry& entry) { return entry.id() < first || entry.id() > last; };
   const std::span<Entry> entries = loan->entries();

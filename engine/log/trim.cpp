@@ -87,7 +87,13 @@ void enforce_limits(Session& session) {
   if (limits.max_len != 0) trim_head(session, {.max_len = limits.max_len});
   if (const std::uint64_t now = session.now_ms();
       limits.max_age_ms != 0 && limits.max_age_ms < now) {
-    trim_head(session, {.min_id = Id{now - limits.max_age_ms, 0}});
+    try {
+      trim_head(session, {.min_id = Id{now - limits.max_age_ms, 0}});
+    } catch (const Error& error) {
+      // The limit falls in a file that cannot be read. Time moves it on; other work must not wait.
+      const bool unreadable = error.code() == Errc::damaged || error.code() == Errc::mismatch;
+      if (!unreadable || !session.region().durable()) throw;
+    }
   }
   if (limits.max_bytes != 0 && !session.region().durable()) {
     trim_head_to(session, session.transact([&](Transaction& tx) {

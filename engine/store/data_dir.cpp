@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 
 #include "engine/region/failure.h"
 #include "engine/region/paths.h"
@@ -159,7 +160,11 @@ std::size_t read_at(const shm::Descriptor& file, std::span<std::byte> into, std:
     const ssize_t got = pread(file.get(), into.data() + done, into.size() - done,
                               static_cast<off_t>(offset + done));
     if (got == 0) break;
-    if (got < 0 && errno != EINTR) shm::throw_errno("cannot read a data file");
+    if (const int error = errno; got < 0 && error != EINTR) {
+      throw std::system_error(
+          error, std::generic_category(),
+          "cannot read " + quote(std::filesystem::read_symlink(file.path()).string()));
+    }
     done += got < 0 ? 0 : got;
   }
   return done;

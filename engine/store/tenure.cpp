@@ -118,6 +118,9 @@ bool Tenure::work(bool save_now) {
   if (asked || now >= next_chores_) {
     next_chores_ = now + chores_period;
     measure_disk();
+    // What is written to a file that someone has deleted is not durable.
+    if (const auto open = writer_.span(); open && !directory_.has(open->file.name()))
+      writer_.close_file();
     const Position head = session_.glance().head();
     enforce_limits(session_);
     trim_by_files();
