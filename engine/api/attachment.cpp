@@ -89,7 +89,11 @@ void Attachment::stand_for_checkpointer() {
 void Attachment::note_change() {
   Process& mine = process();
   if (mine.changed.load(std::memory_order_acquire)) return;
-  if (options_.checkpoint && directory_) stand_for_checkpointer();
+  if (directory_ && options_.checkpoint) {
+    stand_for_checkpointer();
+  } else if (directory_) {
+    with_system_errors(region_->name(), [&] { check_ownership(*Lease(*this), *directory_); });
+  }
   mine.changed.store(true, std::memory_order_release);
 }
 
@@ -119,7 +123,9 @@ void Attachment::cover(std::uint64_t ms) {
     shm::raise(region_->header().checkpoint.id_ceiling, std::uint64_t{1});
   } else if (uncovered_to.load(std::memory_order_relaxed) - ms > retry_ms) {
     try {
-      raise_ceiling(*region_, *directory_, *disks_(IoMethod::pwrite), ms);
+      // With no checkpointer to notice, a successor may be generating the IDs above the ceiling.
+      if (check_ownership(*Lease(*this), *directory_))
+        raise_ceiling(*region_, *directory_, *disks_(IoMethod::pwrite), ms);
     } catch (const std::system_error&) {
       // Appends go on while there is memory for them. The checkpointer reports the disk's failure.
       uncovered_to.store(ms + retry_ms, std::memory_order_relaxed);

@@ -23,6 +23,13 @@ constexpr auto least_patience = 500ms;
 
 }  // namespace
 
+bool check_ownership(Session& session, const DataDir& directory) {
+  notice_orphan(session);
+  if (directory.has(marker_name(session.region().charter().instance))) return true;
+  close_log(session, Fate::orphaned);
+  return false;
+}
+
 Checkpointer::Checkpointer(Host& host, const DataDir& directory, DiskFactory disks, IoMethod method)
     : session_(host, SeatKind::call),
       directory_(directory),
@@ -105,11 +112,7 @@ bool Checkpointer::turn() {
 bool Checkpointer::check_standing() {
   if (const Clock::time_point now = Clock::now(); now >= next_check_) {
     next_check_ = now + standby_tick;
-    notice_orphan(session_);
-    if (!directory_.has(marker_name(session_.region().charter().instance))) {
-      close_log(session_, Fate::orphaned);
-      return false;
-    }
+    if (!check_ownership(session_, directory_)) return false;
   }
   return session_.glance().fate() != Fate::removed;
 }

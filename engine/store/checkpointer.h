@@ -12,6 +12,10 @@
 
 namespace shmstream::engine {
 
+/// Ends the stream if its region's file has been deleted, or if another region has the directory.
+/// False in the second case, when nothing more may be written there.
+bool check_ownership(Session& session, const DataDir& directory);
+
 /// The thread with which a process stands for the checkpointer's role. It takes the role when that
 /// is vacant, when its holder is dead, or when the holder has shown no progress for a while.
 class Checkpointer {
