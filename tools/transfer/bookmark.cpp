@@ -7,9 +7,12 @@
 #include <xxhash.h>
 
 #include <cerrno>
+#include <chrono>
 #include <filesystem>
 #include <stdexcept>
 #include <type_traits>
+
+#include "tools/text/stop.h"
 
 namespace shmctl {
 namespace {
@@ -46,12 +49,15 @@ void LinesSeen::add(std::string_view line) {
 BookmarkFile::BookmarkFile(const shmstream::StreamInfo& stream, std::string_view first_line)
     : durable_(stream.durability.has_value()),
       file_(bookmark_path(stream, first_line), O_RDWR | O_CREAT | O_NOFOLLOW) {
-  const bool locked = flock(file_.fd(), LOCK_EX | LOCK_NB) == 0;
-  if (!locked && errno == EWOULDBLOCK) {
-    throw std::runtime_error(
-        fmt::format("another process is importing this file into {}", stream.name));
+  // An import that was just killed keeps its lock until the kernel has cleared it away.
+  constexpr std::chrono::milliseconds pause{20};
+  for (int tries = 50; flock(file_.fd(), LOCK_EX | LOCK_NB) != 0; --tries) {
+    file_.check(errno == EWOULDBLOCK, "lock");
+    if (tries == 0 || !sleep_unless_stopped(pause)) {
+      throw std::runtime_error(
+          fmt::format("another process is importing this file into {}", stream.name));
+    }
   }
-  file_.check(locked, "lock");
 }
 
 std::optional<Bookmark> BookmarkFile::load() const {
