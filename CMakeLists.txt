@@ -9,6 +9,14 @@ option(SHMSTREAM_PYTHON_MODULE "Build the Python package" ${PROJECT_IS_TOP_LEVEL
 option(SHMSTREAM_INSTALL "Make the install and CPack rules" ${PROJECT_IS_TOP_LEVEL})
 set(SHMSTREAM_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python for the package and the tests")
 
+# Both libraries are always made. BUILD_SHARED_LIBS picks the one that other projects get as
+# shmstream::shmstream; this project's own programs and tests stay static.
+set(default_kind static)
+if(BUILD_SHARED_LIBS)
+  set(default_kind shared)
+endif()
+set(BUILD_SHARED_LIBS OFF)
+
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 

@@ -10,10 +10,6 @@ install(TARGETS shmstream_shared EXPORT shmstream-shared-targets)
 install(EXPORT shmstream-static-targets NAMESPACE shmstream:: DESTINATION ${config_dir})
 install(EXPORT shmstream-shared-targets NAMESPACE shmstream:: DESTINATION ${config_dir})
 
-set(default_kind static)
-if(BUILD_SHARED_LIBS)
-  set(default_kind shared)
-endif()
 configure_package_config_file(cmake/shmstream-config.cmake.in shmstream-config.cmake
                               INSTALL_DESTINATION ${config_dir} NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(shmstream-config-version.cmake COMPATIBILITY SameMinorVersion)

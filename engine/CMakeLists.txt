@@ -42,7 +42,7 @@ endforeach()
 
 add_library(shmstream::static ALIAS shmstream)
 add_library(shmstream::shared ALIAS shmstream_shared)
-if(BUILD_SHARED_LIBS)
+if(default_kind STREQUAL "shared" AND NOT PROJECT_IS_TOP_LEVEL)
   add_library(shmstream::shmstream ALIAS shmstream_shared)
 else()
   add_library(shmstream::shmstream ALIAS shmstream)

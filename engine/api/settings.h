@@ -19,6 +19,6 @@ Limits to_limits(const StoredLimits& limits);
 
 /// Throws Errc::mismatch if a setting that `options` names is not the stream's.
 void check_agreement(std::string_view name, const Options& options, const Settings& settings,
-                     const StoredLimits& limits);
+                     const StoredLimits& stored);
 
 }  // namespace shmstream::engine

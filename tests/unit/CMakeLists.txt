@@ -4,8 +4,5 @@ shmstream_test(stream_test LABELS unit
                        group_model_test.cpp limits_test.cpp log_model_test.cpp opening_test.cpp
                        reader_test.cpp retention_test.cpp threads_test.cpp)
 
-# The shared library exports only the public API.
-if(NOT BUILD_SHARED_LIBS)
-  shmstream_test(shm_test LABELS unit SOURCES shm_test.cpp)
-  target_compile_options(shm_test PRIVATE -fno-strict-aliasing)
-endif()
+shmstream_test(shm_test LABELS unit SOURCES shm_test.cpp)
+target_compile_options(shm_test PRIVATE -fno-strict-aliasing)
