@@ -1,0 +1,16 @@
+if(NOT SHMSTREAM_FUZZ)
+  return()
+endif()
+find_package(fmt 9 REQUIRED)
+
+add_library(fuzz_support STATIC edits.cpp specimen.cpp every_call.cpp ../durability/helpers.cpp)
+target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(fuzz_support PUBLIC shmstream::shmstream fmt::fmt)
+
+foreach(name log_file state_file region)
+  shmstream_fuzzer(${name} SOURCES ${name}_fuzz.cpp LIBRARIES fuzz_support)
+endforeach()
+if(SHMSTREAM_TOOLS)
+  shmstream_fuzzer(commands SOURCES commands_fuzz.cpp LIBRARIES shmctl_commands)
+  shmstream_fuzzer(resp SOURCES resp_fuzz.cpp LIBRARIES shmctl_gateway)
+endif()
