@@ -9,6 +9,10 @@ target_include_directories(shmstream PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(shmstream PRIVATE SHMSTREAM_VERSION="${PROJECT_VERSION}")
 # A transaction's private copy of a record is edited as whichever type the record now has.
 target_compile_options(shmstream PRIVATE -fno-strict-aliasing)
+# The hot paths depend on inlining, which GCC rations in a large unit. They also reload fields that
+# they have just stored, which stalls if the loads are merged into vectors.
+target_compile_options(shmstream PRIVATE -fno-tree-slp-vectorize
+                       $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
 # Without this, position-independent code may inline no exported function.
 target_compile_options(shmstream PRIVATE -fno-semantic-interposition)
 target_link_libraries(shmstream PRIVATE $<BUILD_INTERFACE:Boost::headers>)

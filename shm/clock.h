@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdint>
 
@@ -20,6 +21,9 @@ class WallClock {
     return ms_;
   }
 
+  /// Whether the last answer of now_ms() still holds.
+  [[nodiscard]] bool unchanged() const { return cycles() - read_at_ < good_for_; }
+
  private:
   [[gnu::noinline]] void refresh(std::uint64_t now) {
     constexpr std::uint64_t ns_per_ms = 1'000'000;
@@ -27,12 +31,29 @@ class WallClock {
     const auto ns = static_cast<std::uint64_t>(std::max<std::int64_t>(wall.count(), 0));
     ms_ = ns / ns_per_ms;
     read_at_ = now;
-    good_for_ = (ns_per_ms - ns % ns_per_ms) * min_cycles_per_microsecond() / 1000;
+    good_for_ = (ns_per_ms - ns % ns_per_ms) * rate_ / 1000;
+    if (ns - sampled_ns_ >= ns_per_ms) sample_rate(ns);
+  }
+
+  // Too low a rate costs only more readings. A step of the clock or a preemption can make a sample
+  // too high, but then not its neighbours as well.
+  void sample_rate(std::uint64_t ns) {
+    const std::uint64_t sample = (read_at_ - sampled_at_) / ((ns - sampled_ns_) / 1000);
+    rate_ = std::max(std::min({sample, samples_[0], samples_[1]}) / 8 * 7,
+                     min_cycles_per_microsecond());
+    samples_ = {sample, samples_[0]};
+    sampled_at_ = read_at_;
+    sampled_ns_ = ns;
   }
 
   std::uint64_t ms_ = 0;
   std::uint64_t read_at_ = 0;
   std::uint64_t good_for_ = 0;
+  /// A lower bound on the cycles in a microsecond.
+  std::uint64_t rate_ = min_cycles_per_microsecond();
+  std::array<std::uint64_t, 2> samples_{};
+  std::uint64_t sampled_at_ = 0;
+  std::uint64_t sampled_ns_ = 0;
 };
 
 /// A local timeout. It starts when it is first asked, so a call that never waits reads no clock.
@@ -51,6 +72,8 @@ class Deadline {
     return std::max(timeout_ - (now - start_), Duration::zero());
   }
 
+  /// Whether it never allowed any waiting.
+  [[nodiscard]] bool is_zero() const { return timeout_ <= Duration::zero(); }
   bool passed() { return remaining() == Duration::zero(); }
 
  private:
@@ -62,7 +85,7 @@ class Deadline {
 /// Spins until `ready()` or for about `limit`, and says which.
 template <class Ready>
 bool spin_until(Deadline::Duration limit, Ready&& ready) {
-  constexpr int turns_per_clock_read = 32;
+  constexpr int turns_per_clock_read = 16;
   Deadline deadline(limit);
   do {
     for (int turn = 0; turn < turns_per_clock_read; ++turn) {

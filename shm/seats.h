@@ -23,7 +23,7 @@ namespace shmstream::shm {
 enum class SeatId : std::uint32_t { none = 0 };
 
 struct alignas(cache_line) Seat {
-  static constexpr std::size_t pin_count = 3;
+  static constexpr std::size_t pin_count = 4;
 
   std::atomic<Presence> owner;
   std::array<std::atomic<std::uint32_t>, pin_count> pins;
@@ -34,9 +34,9 @@ struct alignas(cache_line) Seat {
   std::atomic<std::uint32_t> kind;
 
   void pin(std::uint32_t block) { pins[0].store(block, std::memory_order_seq_cst); }  // [pin]
-  /// Keeps the block in pin 0 pinned under a higher index too.
-  void keep(std::size_t index) {
-    pins[index].store(pins[0].load(std::memory_order_relaxed), std::memory_order_release);
+  /// Keeps a block that is pinned already pinned under a higher index too.
+  void keep(std::size_t index, std::uint32_t block) {
+    pins[index].store(block, std::memory_order_release);
   }
   void unpin(std::size_t index = 0) { pins[index].store(0, std::memory_order_release); }
 };

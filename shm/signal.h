@@ -24,8 +24,12 @@ class Signal {
 
   Ticket prepare() { return {this, word_.fetch_or(sleeper, std::memory_order_seq_cst) | sleeper}; }
 
+  [[nodiscard]] bool has_sleepers() const {
+    return (word_.load(std::memory_order_seq_cst) & sleeper) != 0;
+  }
+
   void notify() {
-    if ((word_.load(std::memory_order_seq_cst) & sleeper) != 0) [[unlikely]] {
+    if (has_sleepers()) [[unlikely]] {
       wake();
     }
   }

@@ -30,7 +30,7 @@ Group::Group(std::shared_ptr<const engine::GroupHandle> handle) : handle_(std::m
 const std::string& Group::name() const { return handle_->key.name; }
 
 Consumer Group::consumer(std::string_view name, const ConsumerOptions& options) const {
-  return Consumer(std::make_shared<engine::MemberFeed>(
+  return Consumer(std::make_unique<engine::MemberFeed>(
       handle_->attachment, handle_->key, name, options, engine::dead_letter_sink(*handle_)));
 }
 

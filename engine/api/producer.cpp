@@ -9,10 +9,7 @@ Producer::Producer(Producer&&) noexcept = default;
 Producer& Producer::operator=(Producer&&) noexcept = default;
 Producer::~Producer() = default;
 
-Id Producer::append(Payload payload) {
-  if (const std::optional<Id> id = appender_->append(payload, {}, appender_->timeout())) return *id;
-  appender_->refuse_full();
-}
+Id Producer::append(Payload payload) { return appender_->append(payload); }
 
 Id Producer::append(Payload payload, NewId id) {
   if (const std::optional<Id> appended = try_append(payload, id, appender_->timeout()))

@@ -16,7 +16,7 @@ using Kind = engine::Settlement::Kind;
 std::size_t settle_batch(const engine::Loan* loan, std::span<const Entry> entries,
                          engine::Settlement settlement) {
   if (entries.empty()) return 0;
-  if (!loan->feed)
+  if (loan->feed == nullptr)
     throw Error(Errc::invalid_argument, "only a consumer's batch can be acked, nacked or extended");
   return loan->feed->settle(entries, settlement);
 }
@@ -27,15 +27,14 @@ engine::MemberFeed& as_member(engine::Feed& feed) { return static_cast<engine::M
 
 void Batch::give_back() noexcept {
   std::unique_ptr<engine::Loan> loan(loan_);
-  if (const std::shared_ptr<engine::Feed> feed = std::move(loan->feed))
-    feed->take_back(std::move(loan));
+  if (engine::Feed* feed = loan->feed) feed->take_back(std::move(loan));
 }
 
 std::size_t Batch::ack() { return settle_batch(loan_, entries_, {Kind::ack}); }
 std::size_t Batch::nack(Millis delay) { return settle_batch(loan_, entries_, {Kind::nack, delay}); }
 std::size_t Batch::extend() { return settle_batch(loan_, entries_, {Kind::extend}); }
 
-Source::Source(std::shared_ptr<engine::Feed> feed) : feed_(std::move(feed)) {}
+Source::Source(std::unique_ptr<engine::Feed> feed) : feed_(std::move(feed)) {}
 Source::Source(Source&&) noexcept = default;
 
 Source& Source::operator=(Source&& other) noexcept {
@@ -45,13 +44,11 @@ Source& Source::operator=(Source&& other) noexcept {
 }
 
 Source::~Source() {
-  if (feed_) feed_->close();
+  if (feed_) engine::Feed::close(feed_.release());
 }
 
-Batch Source::read(std::size_t max, Timeout timeout) {
-  return feed_->read(feed_, {1, max, timeout});
-}
-Batch Source::read(const ReadRequest& request) { return feed_->read(feed_, request); }
+Batch Source::read(std::size_t max, Timeout timeout) { return feed_->read({1, max, timeout}); }
+Batch Source::read(const ReadRequest& request) { return feed_->read(request); }
 int Source::fd() { return feed_->fd(); }
 
 std::optional<std::size_t> wait_any(std::span<Source* const> sources, Timeout timeout) {

@@ -54,7 +54,7 @@ Producer Stream::producer() const {
 }
 
 Reader Stream::reader(const ReaderOptions& options) const {
-  Reader reader(std::make_shared<engine::Feed>(
+  Reader reader(std::make_unique<engine::Feed>(
       attachment_, engine::SeatKind::reader,
       engine::Feed::Manner{options.wait, options.on_gap, options.durable_only}));
   reader.seek(options.from);

@@ -56,8 +56,7 @@ void MemberFeed::rejoin() {
   join();
 }
 
-void MemberFeed::close() noexcept {
-  Feed::close();
+void MemberFeed::leave() noexcept {
   if (session().forked()) return;
   try {
     remove_member(session(), group_, caller_, GroupState::Rows::release);

@@ -26,13 +26,13 @@ class MemberFeed final : public Feed {
 
   std::size_t settle(std::span<const Entry> entries, Settlement settlement) override;
   bool settle(Id id, Settlement settlement);
-  void close() noexcept override;
 
  private:
   void fetch(Loan& loan, std::size_t max) override;
   std::uint64_t backlog(std::uint64_t enough) override;
   Timeout due() override;
   void rejoin() override;
+  void leave() noexcept override;
 
   /// Ties the name to this process. False if a live one has it.
   bool join();

@@ -78,11 +78,35 @@ void Appender::refuse_full(std::string_view detail) {
   region().fail(Errc::full, fmt::format("it is full: {}{}", why_full(session_, true), detail));
 }
 
-std::optional<Id> Appender::append_unusual(Payload payload, NewId how, Timeout timeout) {
-  begin_call();
+Id Appender::announce_slowly() {
+  publisher_.announce();
+  return publisher_.top();
+}
+
+Id Appender::append_other(Payload payload) {
+  const Encoded encoded(payload);
+  return encoded.size() < max_run_bytes_ && !encoded.hollow() && repeat(encoded)
+             ? announce()
+             : append_slowly(payload);
+}
+
+Id Appender::append_slowly(Payload payload) {
+  if (const std::optional<Id> id = append(payload, {}, timeout_)) return *id;
+  refuse_full();
+}
+
+std::optional<Id> Appender::append(Payload payload, NewId how, Timeout timeout) {
+  if (busy()) begin_call();
+  const Encoded encoded(payload);
+  const std::size_t stride = RecordHeader::stride(encoded.size());
   shm::Deadline deadline(timeout);
-  const std::optional<Appended> appended = append_special(Encoded(payload), nullptr, how, deadline);
-  return appended ? std::optional{appended->id} : std::nullopt;
+  if (stride > max_run_bytes_ || encoded.hollow()) [[unlikely]] {
+    const std::optional<Appended> appended = append_special(encoded, nullptr, how, deadline);
+    return appended ? std::optional{appended->id} : std::nullopt;
+  }
+  const PinScope scope(session_);
+  return put({static_cast<std::uint32_t>(stride), 1}, how, deadline,
+             [&](std::byte* body) { write_record(body, encoded); });
 }
 
 std::optional<Appended> Appender::append_once(Payload payload, DedupKey key, Timeout timeout) {

@@ -21,16 +21,17 @@ class Appender {
  public:
   Appender(std::shared_ptr<Host> host, Timeout timeout);
 
-  [[gnu::always_inline]] std::optional<Id> append(Payload payload, NewId how, Timeout timeout) {
-    const Encoded encoded(payload);
-    const std::size_t stride = RecordHeader::stride(encoded.size());
-    if (stride > max_run_bytes_ || busy() || encoded.hollow()) [[unlikely]] {
-      return append_unusual(payload, how, timeout);
+  std::optional<Id> append(Payload payload, NewId how, Timeout timeout);
+
+  /// The plain append: a generated ID, and Errc::full after the usual timeout.
+  [[gnu::always_inline]] Id append(Payload payload) {
+    // Short bytes need no call at all, and so no register has to be saved for one.
+    if (!payload.plain() || payload.bytes().size() > longest_inline_copy)
+      return append_other(payload);
+    if (!repeat(Encoded(payload))) [[unlikely]] {
+      return append_slowly(payload);
     }
-    shm::Deadline deadline(timeout);
-    const PinScope scope(session_);
-    return put({static_cast<std::uint32_t>(stride), 1}, how, deadline,
-               [&](std::byte* body) { write_record(body, encoded); });
+    return announce();
   }
 
   std::optional<Appended> append_once(Payload payload, DedupKey key, Timeout timeout);
@@ -54,12 +55,32 @@ class Appender {
 
   [[nodiscard]] bool busy() const { return session_.forked() || reserved_ != Reserved::no; }
 
-  [[gnu::always_inline]] void write_record(std::byte* body, const Encoded& encoded) const {
-    publisher_.prefetch(body, encoded.size() + RecordHeader::bytes);
+  [[gnu::always_inline]] static void write_record(std::byte* body, const Encoded& encoded) {
+    Publisher::prefetch(body, encoded.size() + RecordHeader::bytes);
     store_bytes(body - RecordHeader::bytes,
                 static_cast<std::uint32_t>(encoded.size()) | encoded.flags());
     encoded.write(body);
   }
+
+  [[gnu::always_inline]] bool repeat(const Encoded& encoded) {
+    return publisher_.repeat(
+        static_cast<std::uint32_t>(RecordHeader::stride(encoded.size())), [&](std::byte * body)
+                                                                              __attribute__((
+                                                                                  always_inline)) {
+                                                                                write_record(
+                                                                                    body, encoded);
+                                                                              });
+  }
+
+  [[gnu::always_inline]] Id announce() {
+    if (publisher_.has_sleepers()) [[unlikely]] {
+      return announce_slowly();
+    }
+    return publisher_.top();
+  }
+  [[gnu::noinline]] Id announce_slowly();
+  [[gnu::noinline]] Id append_other(Payload payload);
+  [[gnu::noinline]] Id append_slowly(Payload payload);
 
   /// Publishes the run that `write(body)` makes, in whichever segment takes it.
   template <class Write>
@@ -80,7 +101,6 @@ class Appender {
   void check_size(std::size_t size) const;
   /// The first payloads that go in one run. None if the very first is large.
   [[nodiscard]] RunShape part_of(std::span<const Payload> payloads) const;
-  std::optional<Id> append_unusual(Payload payload, NewId how, Timeout timeout);
   /// Appends one record that may be large, keyed or both.
   std::optional<Appended> append_special(const Encoded& encoded, const Keyprint* print, NewId how,
                                          shm::Deadline& deadline);

@@ -30,34 +30,45 @@ class Cursor {
   /// Adds entries below `until` to the loan, until it has `max` or is satisfied.
   void read(Loan& loan, std::size_t max, Position until = Position::end_of_time);
 
-  /// Whether the log has grown past the cursor, or may have.
-  [[nodiscard]] bool poll();
+  /// Has a read that finds nothing spin for about a microsecond, with everything else made ready.
+  void set_lingering(bool lingers) { lingers_ = lingers; }
 
   /// How many slots the last read passed, if it went on to the end of the log. Else zero.
   [[nodiscard]] std::uint32_t slots_drained() const { return drained_; }
 
  private:
+  /// Where the position is, within its segment.
+  struct Place {
+    std::uint32_t slot = 0;
+    std::uint32_t index = 0;
+    /// Of the next record, in the middle of a run. Else zero.
+    std::uint32_t offset = 0;
+    /// Where the next run will probably be.
+    std::uint32_t guess = 0;
+  };
+
   /// Moves past what is not live, and lowers `stop` to where that next begins. False at a gap.
   bool pass_removed(Loan& loan, Position& stop);
   bool read_from_disk(Loan& loan, std::size_t most);
   /// Pins the segment that holds the position. False if that has left memory.
   bool enter();
   bool place();
+  /// False if the slot stays empty.
+  [[nodiscard]] bool linger() const;
   /// Moves from a seal to the next segment. False if there is none yet.
   bool cross_seal();
-  /// Decodes entries from the pinned segment. False when it has no more.
-  bool decode(Loan& loan, std::span<Entry> out);
+  /// Decodes entries from the first `runs` slots of the pinned segment. False if it took them all.
+  bool decode(Loan& loan, std::span<Entry> out, std::uint32_t runs);
+  /// Decodes the record at `place`, and those after it that are alike. Returns the next free entry.
+  Entry* decode_alike(Entry* entry, const Entry* full, std::uint32_t runs, Place& place) const;
 
   Session& session_;
   Mode mode_;
   bool placed_ = false;
+  bool lingers_ = false;
   Position position_;
   SegmentView view_;
-  std::uint32_t slot_ = 0;
-  /// Of the next record, in the middle of a run. Else zero.
-  std::uint32_t offset_ = 0;
-  /// Where the next run will probably be.
-  std::uint32_t guess_ = 0;
+  Place place_;
   std::uint32_t drained_ = 0;
 };
 

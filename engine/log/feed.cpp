@@ -19,7 +19,7 @@ constexpr Timeout longest_spin = 50us;
 // Polling the line that a producer is writing takes it from that producer at every append. So when
 // entries come faster than this, a reader that has drained the log lets some gather first.
 constexpr std::uint64_t hot_ns_per_entry = 150;
-constexpr std::uint64_t hot_pause_ns = 4000;
+constexpr std::uint64_t hot_pause_ns = 8000;
 
 }  // namespace
 
@@ -43,10 +43,6 @@ Feed::Feed(std::shared_ptr<Host> host, SeatKind kind, Manner manner)
         "it is a memory stream, so a read of durable entries only would never return");
   }
 }
-
-Feed::~Feed() { Doorbell::discard(doorbell_); }
-
-void Feed::close() noexcept { Doorbell::discard(doorbell_); }
 
 void Feed::rejoin() {
   session_.rejoin();
@@ -96,50 +92,50 @@ shm::Signal& Feed::signal() const {
   return manner_.durable_only ? header.durable : header.appended;
 }
 
-bool Feed::has_news() {
-  return (manner_.durable_only ? until() > cursor_.position() : cursor_.poll()) ||
-         session_.glance().events() != events_;
-}
-
 void Feed::upkeep() {
   // Any transaction finishes the one that a dead process left half applied.
   session_.transact([](Transaction&) {});
   notice_orphan(session_);
 }
 
-template <class News>
-bool Feed::wait(shm::Deadline& deadline, News&& news) {
-  const Timeout remaining = deadline.remaining();
-  if (remaining == Timeout::zero()) return false;
-  const Timeout limit = std::min({remaining, due(), slow_tick});
-  if (manner_.wait == Wait::spin) {
-    if (!shm::spin_until(limit, news) && limit == slow_tick) upkeep();
-    return true;
-  }
+template <class Look>
+bool Feed::await(shm::Deadline& deadline, Look&& look) {
   const bool adaptive = manner_.wait == Wait::adaptive;
-  if (adaptive && spin_budget_ >= 1us && shm::spin_until(std::min(limit, spin_budget_), news)) {
-    spin_budget_ = longest_spin;
-    return true;
+  for (;;) {
+    const bool spins =
+        !deadline.is_zero() && (adaptive ? spin_budget_ >= 1us : manner_.wait == Wait::spin);
+    cursor_.set_lingering(spins);
+    if (look()) return true;
+    hot_ = false;
+    session_.require_open();
+    const Timeout remaining = deadline.remaining();
+    if (remaining == Timeout::zero()) return false;
+    if (spins && shm::spin_until(std::min(remaining, adaptive ? spin_budget_ : slow_tick), look)) {
+      spin_budget_ = longest_spin;
+      return true;
+    }
+    if (manner_.wait != Wait::spin) {
+      cursor_.set_lingering(false);
+      shm::Deadline soon(adaptive ? 2 * longest_spin : Timeout::zero());
+      soon.remaining();
+      const shm::Signal::Ticket ticket = signal().prepare();
+      if (look()) return true;
+      shm::Signal::wait(ticket, std::min({deadline.remaining(), due(), slow_tick}));
+      spin_budget_ = soon.passed() ? spin_budget_ / 4 : longest_spin;
+      if (look()) return true;
+    }
+    upkeep();
   }
-  shm::Deadline soon(adaptive ? 2 * longest_spin : Timeout::zero());
-  soon.remaining();
-  const shm::Signal::Ticket ticket = signal().prepare();
-  if (!news()) shm::Signal::wait(ticket, limit);
-  spin_budget_ = soon.passed() ? spin_budget_ / 4 : longest_spin;
-  if (!news()) upkeep();
-  return true;
 }
 
 void Feed::await_backlog(std::size_t min, shm::Deadline& deadline) {
-  const auto enough = [&] { return backlog(min) >= min || session_.glance().fate() != Fate::open; };
-  while (!enough() && wait(deadline, enough)) {
-  }
+  await(deadline, [&] { return backlog(min) >= min || session_.glance().fate() != Fate::open; });
 }
 
 std::unique_ptr<Loan> Feed::borrow(std::size_t at_least) {
   std::unique_ptr<Loan> loan = std::move(spare_loans_[spare_loans_[0] ? 0 : 1]);
   if (!loan) loan = std::make_unique<Loan>();
-  if (static_cast<std::size_t>(session_.seat_id()) <= Session::lending_seats) {
+  if (session_.may_lend()) {
     loan->lend_from(session_, at_least);
   } else {
     loan->settle_for(at_least);
@@ -148,6 +144,18 @@ std::unique_ptr<Loan> Feed::borrow(std::size_t at_least) {
 }
 
 void Feed::take_back(std::unique_ptr<Loan> loan) noexcept {
+  keep_spare(std::move(loan));
+  if (--lent_ == 0 && closed_) delete this;
+}
+
+void Feed::close(Feed* feed) noexcept {
+  feed->leave();
+  Doorbell::discard(feed->doorbell_);
+  feed->closed_ = true;
+  if (feed->lent_ == 0) delete feed;
+}
+
+void Feed::keep_spare(std::unique_ptr<Loan> loan) noexcept {
   loan->clear();
   spare_loans_[spare_loans_[0] ? 1 : 0] = std::move(loan);
 }
@@ -159,7 +167,7 @@ void Feed::note_pace(std::size_t entries) {
   hot_ = now - std::exchange(drained_at_, now) < shm::cycles_in(entries * hot_ns_per_entry);
 }
 
-Batch Feed::read(const std::shared_ptr<Feed>& self, const ReadRequest& request) {
+Batch Feed::read(const ReadRequest& request) {
   begin_call();
   if (request.max == 0 || request.min > request.max) {
     session_.region().fail(Errc::invalid_argument,
@@ -171,19 +179,17 @@ Batch Feed::read(const std::shared_ptr<Feed>& self, const ReadRequest& request) 
     shm::pause_from(drained_at_, shm::cycles_in(hot_pause_ns));
 
   std::unique_ptr<Loan> loan = borrow(std::max<std::size_t>(request.min, 1));
-  // Taken before the wait, to keep it off the path from an entry's arrival to the caller.
-  std::shared_ptr<Feed> owner = self;
-  for (;;) {
-    events_ = session_.glance().events();
+
+  std::uint64_t events = 0;
+  const auto look = [&] {
+    events = session_.glance().events();
     fetch(*loan, request.max);
-    if (!loan->empty() || loan->missed != 0) break;
-    hot_ = false;
-    session_.require_open();
-    if (!wait(deadline, [&] { return has_news(); })) {
-      take_back(std::move(loan));
-      if (doorbell_) doorbell_->arm({cursor_.position(), events_, manner_.durable_only}, due());
-      return {};
-    }
+    return !loan->empty() || loan->missed != 0;
+  };
+  if (!await(deadline, look)) {
+    keep_spare(std::move(loan));
+    if (doorbell_) doorbell_->arm({cursor_.position(), events, manner_.durable_only}, due());
+    return {};
   }
   note_pace(loan->size());
   if (const std::uint64_t missed = loan->missed; missed != 0 && manner_.on_gap == OnGap::raise) {
@@ -192,7 +198,8 @@ Batch Feed::read(const std::shared_ptr<Feed>& self, const ReadRequest& request) 
                                "again to go on after them",
                                quote(session_.region().name()), missed));
   }
-  loan->feed = std::move(owner);
+  loan->feed = this;
+  ++lent_;
   return Loan::into_batch(std::move(loan));
 }
 

@@ -34,10 +34,12 @@ class Feed {
   };
 
   Feed(std::shared_ptr<Host> host, SeatKind kind, Manner manner);
-  virtual ~Feed();
+  virtual ~Feed() = default;
 
-  /// `self` is this feed. The batch keeps it alive.
-  Batch read(const std::shared_ptr<Feed>& self, const ReadRequest& request);
+  /// The user's handle is gone. The feed goes now, or with the last of its batches.
+  static void close(Feed* feed) noexcept;
+
+  Batch read(const ReadRequest& request);
   void take_back(std::unique_ptr<Loan> loan) noexcept;
   void seek(From from);
   int fd();
@@ -45,8 +47,6 @@ class Feed {
 
   /// `entries` are in ID order. Returns how many it applied to.
   virtual std::size_t settle(std::span<const Entry> entries, Settlement settlement);
-  /// The user's handle is gone. Batches may outlive it.
-  virtual void close() noexcept;
 
  protected:
   /// Adds what there is now, without waiting.
@@ -56,6 +56,7 @@ class Feed {
   /// After a fetch or backlog() that found nothing: when time alone may change that.
   virtual Timeout due() { return forever; }
   virtual void rejoin();
+  virtual void leave() noexcept {}
 
   void begin_call() {
     if (session_.forked()) [[unlikely]] {
@@ -71,14 +72,14 @@ class Feed {
 
  private:
   [[nodiscard]] shm::Signal& signal() const;
-  [[nodiscard]] bool has_news();
   /// After a wait in vain: looks for what nobody lived to announce.
   void upkeep();
-  /// Waits until `news()` or a tick. False if the deadline had passed.
-  template <class News>
-  bool wait(shm::Deadline& deadline, News&& news);
+  /// Spins or sleeps until `look()` finds something. False after the deadline.
+  template <class Look>
+  bool await(shm::Deadline& deadline, Look&& look);
   void await_backlog(std::size_t min, shm::Deadline& deadline);
   std::unique_ptr<Loan> borrow(std::size_t at_least);
+  void keep_spare(std::unique_ptr<Loan> loan) noexcept;
   void note_pace(std::size_t entries);
 
   std::shared_ptr<Host> host_;
@@ -87,11 +88,13 @@ class Feed {
   Manner manner_;
   /// Entries up to this ID are not for this reader.
   Id skip_;
-  std::uint64_t events_ = 0;
   Timeout spin_budget_;
   /// When a read last drained several slots, and whether they had come very fast.
   std::uint64_t drained_at_ = 0;
   bool hot_ = false;
+  bool closed_ = false;
+  /// Batches that the user has. They stay on one thread, so this needs no atomic count.
+  std::size_t lent_ = 0;
   std::array<std::unique_ptr<Loan>, 2> spare_loans_;
   std::unique_ptr<Doorbell> doorbell_;
 };

@@ -16,7 +16,7 @@ constexpr std::uint32_t spare_blocks = 2;
 /// The words of a stub, after any Keyprint.
 struct Stub {
   Stub(const SegmentView& view, std::uint32_t offset, RecordHeader header)
-      : prefix(header.is(RecordHeader::keyed) ? sizeof(Keyprint) : 0),
+      : prefix(header.prefix()),
         words((header.body_size() - prefix) / 4),
         start(view.at(offset + prefix)) {}
 
@@ -42,8 +42,8 @@ void close_if_it_has_large_records(Session& session) {
 std::uint32_t max_run_bytes(const Geometry& geometry) { return geometry.block_size / 4 * 3; }
 
 std::uint64_t max_entry_size(const Geometry& geometry) {
-  const std::uint64_t blocks =
-      std::min(geometry.block_count - 4 * spare_blocks, geometry.block_size / 8);
+  const std::uint64_t blocks = std::min<std::uint64_t>(
+      geometry.block_count - 2 * spare_blocks - Session::anchor_seats, geometry.block_size / 8);
   return std::min<std::uint64_t>(blocks * geometry.block_size, limits::entry_size);
 }
 

@@ -5,7 +5,8 @@
 namespace shmstream::engine {
 namespace {
 
-constexpr std::size_t upper_pins = shm::Seat::pin_count - 1;
+constexpr std::size_t upper_pins = 2;
+static_assert(upper_pins < Session::anchor_pin);
 constexpr std::size_t a_lot = std::size_t{1} << 20U;
 
 }  // namespace
@@ -58,7 +59,7 @@ void Loan::secure(const SegmentView& segment, std::size_t first) {
   // A large record has been gathered already, and a pin for its sake would keep all of its blocks.
   if (!in_place(entries_[first])) return;
   if (session_ != nullptr && pins_ < upper_pins) {
-    session_->seat().keep(++pins_);
+    session_->seat().keep(++pins_, segment.segment().block.index);
     pinned_segment_ = segment.segment().number;
     return;
   }

@@ -64,7 +64,7 @@ class Loan {
   /// Entries that were dropped before the first one here.
   std::uint64_t missed = 0;
   /// Whose batch this is, while the user has it.
-  std::shared_ptr<Feed> feed;
+  Feed* feed = nullptr;
 
  private:
   struct Buffer {

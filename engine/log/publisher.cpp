@@ -47,16 +47,15 @@ Id Publisher::choose(NewId how, std::uint32_t count) const {
 }
 
 void Publisher::move_to(std::uint32_t slot) {
-  const Tail tail = view_.tail_after(slot);
   slot_ = slot;
-  entries_ = static_cast<std::uint32_t>(tail.position - view_.segment().first);
-  top_ = tail.top;
+  last_run_ = slot == 0 ? Slot{} : view_.slot(slot - 1);
+  top_ = view_.tail_after(slot).top;
+  interrupt();
 }
 
 bool Publisher::catch_up(Slot seen) {
   if (!seen.is_run()) {
-    chunk_end_ = chunk_;
-    sealed_ = true;
+    give_up_segment();
     return false;
   }
   // Two producers that take turns pass the slots' cache line back and forth at every append. When
@@ -73,8 +72,19 @@ bool Publisher::catch_up(Slot seen) {
   return true;
 }
 
+void Publisher::allow_repeats() {
+  constexpr std::uint32_t swaps_until_busy = 256;
+  if (swaps_ < swaps_until_busy) {
+    ++swaps_;
+  } else if (session_.may_anchor() && top_.seq < Id::max_part / 2) {
+    session_.seat().keep(Session::anchor_pin, view_.segment().block.index);
+    repeat_until_ = std::min(slot_ + last_run_.successors(), view_.capacity());
+  }
+}
+
 void Publisher::enter_current() {
   if (!view_) session_.note_change();
+  give_up_segment();
   view_ = session_.pin_current();
   move_to(view_.count_runs());
   sealed_ = false;
@@ -111,8 +121,7 @@ bool Publisher::refill(RunShape run, NewId how, shm::Deadline& deadline) {
     if (fresh || !view_ || !session_.pin(view_.segment())) enter_current();
     const std::uint32_t least = run.bytes + slack;
     if (!sealed_ && (chunk_end_ - chunk_ >= least || carve(least))) return true;
-    sealed_ = true;
-    chunk_end_ = chunk_;
+    give_up_segment();
     const std::uint64_t ms = how.kind == NewId::Kind::generated ? session_.now_ms() : how.id.ms;
     if (!roll_over(session_, view_, {least, ms}, deadline)) return false;
   }

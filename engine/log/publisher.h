@@ -32,7 +32,11 @@ class Publisher {
       : session_(session), appended_(session.region().header().appended) {}
 
   /// Forgets the segment and the chunk, as a forked child must.
-  void reset() { chunk_ = chunk_end_ = 0, view_ = {}; }
+  void reset() {
+    chunk_ = chunk_end_ = repeat_until_ = 0;
+    view_ = {};
+    process_ = {};
+  }
 
   /// Pins the current segment and returns where to write the first record's body. Null if there is
   /// no room by the deadline.
@@ -48,33 +52,66 @@ class Publisher {
   template <class MaySwap>
   [[gnu::always_inline]] std::optional<Id> publish(RunShape run, NewId how, MaySwap&& may_swap) {
     for (;;) {
-      if (slot_ == view_.capacity() || entries_ + run.count > Slot::max_entries) [[unlikely]] {
-        chunk_end_ = chunk_, sealed_ = true;
+      if (slot_ == view_.capacity() || last_run_.end() + run.count > Slot::max_entries)
+          [[unlikely]] {
+        give_up_segment();
         return std::nullopt;
       }
+      interrupt();
       if (!may_swap()) return std::nullopt;
       const Id id =
           how.kind == NewId::Kind::generated ? generate(run.count) : choose(how, run.count);
       const std::uint32_t offset = chunk_ + RecordHeader::bytes;
       std::uint32_t used = run.bytes;
-      Slot slot = Slot::narrow(entries_ + run.count, offset, id, view_.base());
+      Slot slot = Slot::narrow(last_run_.end() + run.count, offset, id, view_.base());
       if (slot.empty()) [[unlikely]] {
         store_bytes(view_.at(chunk_ + used), id);
-        slot = Slot(entries_ + run.count, offset, Slot::Form::wide, chunk_ + used);
+        slot = Slot(last_run_.end() + run.count, offset, Slot::Form::wide, chunk_ + used);
         used += sizeof id;
       }
-      std::uint64_t seen = 0;
-      if (view_.slot_word(slot_).compare_exchange_strong(seen, slot.bits(),  // [append]
-                                                         std::memory_order_seq_cst)) [[likely]] {
-        advance(used, run.count, id);
+      const Slot seen = swap(slot_, slot);
+      if (seen.empty()) [[likely]] {
+        advance(slot, used);
+        announce();
+        top_ = id;
+        if (how.kind == NewId::Kind::generated) allow_repeats();
         return id;
       }
-      if (!catch_up(Slot{seen})) return std::nullopt;
+      if (!catch_up(seen)) return std::nullopt;
     }
   }
 
+  /// claim() and publish() for one record with a generated ID, when nothing has changed since this
+  /// publisher's last append: not the millisecond, the chunk or the end of the log. That is nearly
+  /// every append of a busy stream, and takes no call and no loop. On success top() is its ID.
+  template <class Write>
+  [[gnu::always_inline]] bool repeat(std::uint32_t bytes, Write&& write) {
+    const std::uint32_t chunk = chunk_;
+    const std::uint32_t slot = slot_;
+    if (slot >= repeat_until_ || chunk_end_ - chunk < bytes || process_.forked()) [[unlikely]] {
+      return false;
+    }
+
+    write(view_.at(chunk + RecordHeader::bytes));
+    const Slot next = last_run_.successor(chunk + RecordHeader::bytes);
+    if (!clock_.unchanged() || !swap(slot, next).empty()) [[unlikely]] {
+      return false;
+    }
+    advance(next, bytes);
+    ++top_.seq;
+    return true;
+  }
+
+  /// Word by word: one wide load would have to wait for the store that has just raised it.
+  [[nodiscard]] Id top() const { return {top_.ms, top_.seq}; }
+  /// Makes repeat() fail until the next publish().
+  void interrupt() { repeat_until_ = 0; }
+  /// After an append: wakes the readers that sleep.
+  void announce() const { appended_.notify(); }
+  [[nodiscard]] bool has_sleepers() const { return appended_.has_sleepers(); }
+
   /// Fetches for writing the lines that the next `bytes` will need. Other cores hold them.
-  void prefetch(const std::byte* record, std::size_t bytes) const {
+  [[gnu::always_inline]] static void prefetch(const std::byte* record, std::size_t bytes) {
     constexpr std::size_t distance = 2048;
     for (std::size_t line = 0; line < std::min(bytes, distance); line += shm::cache_line) {
       shm::prefetch_for_write(record + distance + line);
@@ -90,44 +127,65 @@ class Publisher {
   static constexpr std::uint32_t slack = sizeof(Id);
 
   Id generate(std::uint32_t count) {
-    const std::uint64_t now = session_.now_ms();
+    const std::uint64_t now = clock_.now_ms();
     if (now <= top_.ms && top_.ms == cleared_ms_ && top_.seq < Id::max_part - count) [[likely]] {
       return {top_.ms, top_.seq + count};
     }
     return generate_in_new_millisecond(now, count);
   }
 
-  void advance(std::uint32_t bytes, std::uint32_t count, Id id) {
+  /// Returns what the slot held: nothing, if the swap was made.
+  [[gnu::always_inline]] Slot swap(std::uint32_t index, Slot run) const {
+    std::uint64_t seen = 0;
+    view_.slot_word(index).compare_exchange_strong(seen, run.bits(),
+                                                   std::memory_order_seq_cst);  // [append]
+    return Slot{seen};
+  }
+
+  [[gnu::always_inline]] void advance(Slot run, std::uint32_t bytes) {
     constexpr std::uint32_t slots_ahead = 32;
     chunk_ += bytes;
-    entries_ += count;
-    top_ = id;
-    shm::prefetch_for_write(&view_.slot_word(++slot_ + slots_ahead));
-    appended_.notify();
+    last_run_ = run;
+    shm::prefetch_for_write(&view_.slot_word(++slot_) + slots_ahead);
   }
 
   Id generate_in_new_millisecond(std::uint64_t now, std::uint32_t count);
   [[nodiscard]] Id choose(NewId how, std::uint32_t count) const;
   bool refill(RunShape run, NewId how, shm::Deadline& deadline);
+  void allow_repeats();
   void enter_current();
+  void give_up_segment() {
+    chunk_end_ = chunk_;
+    sealed_ = true;
+    interrupt();
+    session_.seat().unpin(Session::anchor_pin);
+  }
   bool carve(std::uint32_t least);
   /// Moves past the runs that others have published, starting with `seen`. False at the seal.
   bool catch_up(Slot seen);
   void move_to(std::uint32_t slot);
 
   Session& session_;
+
+  shm::ForkMark process_;
+  /// Read only as an ID is generated, so that repeat() can go by it.
+  shm::WallClock clock_;
   shm::Signal& appended_;
   /// The offset of the chunk's next header, and its end.
   std::uint32_t chunk_ = 0;
   std::uint32_t chunk_end_ = 0;
-  /// The first slot not known to be filled, and the entries and top ID before it.
+  /// The first slot not known to be filled.
   std::uint32_t slot_ = 0;
-  std::uint32_t entries_ = 0;
+  /// repeat() may fill the slots below this. Unless it is zero, the anchor pin is on the segment.
+  std::uint32_t repeat_until_ = 0;
+  /// The slot before slot_, and its last ID.
+  Slot last_run_;
   Id top_;
   /// A millisecond that lies between the floor and the ceiling of generated IDs.
   std::uint64_t cleared_ms_ = Id::max_part;
   SegmentView view_;
   bool sealed_ = false;
+  std::uint32_t swaps_ = 0;
   std::uint32_t chunk_size_ = 0;
   std::uint32_t carved_here_ = 0;
   std::uint64_t collided_at_ = 0;

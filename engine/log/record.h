@@ -34,6 +34,15 @@ void store_bytes(void* to, const T& value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+/// What an idempotent append carries: hashes of its producer's name and of its key.
+struct Keyprint {
+  shm::Digest key;
+  std::uint64_t producer;
+  std::uint64_t time_ms;
+};
+
+static_assert(sizeof(Keyprint) == 32);
+
 struct RecordHeader {
   static constexpr std::uint32_t bytes = 4;
   static constexpr std::uint32_t has_fields = 1U << 29U;
@@ -50,36 +59,39 @@ struct RecordHeader {
   [[nodiscard]] std::uint32_t body_size() const { return bits & (has_fields - 1); }
   [[nodiscard]] bool is(std::uint32_t flags) const { return (bits & flags) != 0; }
 
+  /// The bytes of the body that come before the payload.
+  [[nodiscard]] std::uint32_t prefix() const { return is(keyed) ? sizeof(Keyprint) : 0; }
+
   std::uint32_t bits;
 };
 
-/// What an idempotent append carries: hashes of its producer's name and of its key.
-struct Keyprint {
-  shm::Digest key;
-  std::uint64_t producer;
-  std::uint64_t time_ms;
-};
+inline constexpr std::size_t longest_inline_copy = 128;
 
-static_assert(sizeof(Keyprint) == 32);
+template <std::size_t Width>
+[[gnu::always_inline]] inline void copy_both_ends(std::byte* to, const char* from,
+                                                  std::size_t size) {
+  std::memcpy(to, from, Width);
+  std::memcpy(to + size - Width, from + size - Width, Width);
+}
 
 /// Copies a payload. Short ones, where a call would cost more than the copy, stay inline.
-inline void copy_bytes(std::byte* to, const char* from, std::size_t size) {
-  const auto both_ends = [&]<std::size_t Width>() {
-    std::memcpy(to, from, Width);
-    std::memcpy(to + size - Width, from + size - Width, Width);
-  };
+[[gnu::always_inline]] inline void copy_bytes(std::byte* to, const char* from, std::size_t size) {
   if (size > 64) {
-    std::memcpy(to, from, size);
-  } else if (size >= 32) {
-    both_ends.operator()<32>();
+    if (size > longest_inline_copy) {
+      std::memcpy(to, from, size);
+    } else {
+      copy_both_ends<64>(to, from, size);
+    }
+  } else if (size > 32) [[likely]] {
+    copy_both_ends<32>(to, from, size);
   } else if (size >= 16) {
-    both_ends.operator()<16>();
+    copy_both_ends<16>(to, from, size);
   } else if (size >= 8) {
-    both_ends.operator()<8>();
+    copy_both_ends<8>(to, from, size);
   } else if (size >= 4) {
-    both_ends.operator()<4>();
+    copy_both_ends<4>(to, from, size);
   } else if (size >= 2) {
-    both_ends.operator()<2>();
+    copy_both_ends<2>(to, from, size);
   } else if (size == 1) {
     std::memcpy(to, from, 1);
   }
@@ -88,7 +100,7 @@ inline void copy_bytes(std::byte* to, const char* from, std::size_t size) {
 /// A payload, measured and ready to write.
 class Encoded {
  public:
-  explicit Encoded(Payload payload) : payload_(payload) {
+  [[gnu::always_inline]] explicit Encoded(Payload payload) : payload_(payload) {
     if (!payload.plain() && payload.fields().size() == 1 &&
         payload.fields()[0].name == data_field) {
       payload_ = payload.fields()[0].value;
@@ -110,9 +122,9 @@ class Encoded {
 
   /// Passes the stored bytes to `put(data, size)`, piece by piece.
   template <class Put>
-  void emit(Put&& put) const {
+  [[gnu::always_inline]] void emit(Put&& put) const {
     if (payload_.plain()) return put(payload_.bytes().data(), size_);
-    const auto text = [&](std::string_view bytes) {
+    const auto text = [&](std::string_view bytes) __attribute__((always_inline)) {
       const auto length = static_cast<std::uint32_t>(bytes.size());
       const auto first =
           static_cast<char>(std::min<std::uint32_t>(length, FieldIterator::long_length));
@@ -127,8 +139,8 @@ class Encoded {
     }
   }
 
-  void write(std::byte* to) const {
-    emit([&](const char* from, std::size_t size) {
+  [[gnu::always_inline]] void write(std::byte* to) const {
+    emit([&](const char* from, std::size_t size) __attribute__((always_inline)) {
       copy_bytes(to, from, size);
       to += size;
     });
@@ -146,33 +158,30 @@ class Encoded {
 /// The engine's way into Entry and Batch.
 struct Access {
   /// `header` is not that of a stub, and a keyed body is long enough for its Keyprint.
-  static void set(Entry& entry, Id id, Position position, const std::byte* body,
-                  RecordHeader header) {
-    const std::uint32_t prefix = header.is(RecordHeader::keyed) ? sizeof(Keyprint) : 0;
-    entry.id_ = id;
-    entry.bytes_ = reinterpret_cast<const char*>(body) + prefix;
+  [[gnu::always_inline]] static void set(Entry& entry, Id id, Position position,
+                                         const std::byte* body, RecordHeader header) {
+    static_assert(Entry::has_fields == RecordHeader::has_fields);
+    entry.id_.ms = id.ms;
+    entry.id_.seq = id.seq;
+    entry.bytes_ = reinterpret_cast<const char*>(body) + header.prefix();
     entry.position_ = ordinal(position);
-    entry.size_ = header.body_size() - prefix;
-    entry.form_ = header.is(RecordHeader::has_fields) ? Entry::Form::fields : Entry::Form::plain;
+    entry.header_ = header.bits - header.prefix();
     entry.deliveries_ = 1;
-    entry.prefix_ = prefix;
   }
   static void set_deleted(Entry& entry, Id id, Position position) {
-    set(entry, id, position, nullptr, {});
-    entry.form_ = Entry::Form::deleted;
+    set(entry, id, position, nullptr, {Entry::no_data});
   }
   static void set_deliveries(Entry& entry, std::uint32_t count) { entry.deliveries_ = count; }
   static void move_body(Entry& entry, const std::byte* body) {
-    entry.bytes_ = reinterpret_cast<const char*>(body) + entry.prefix_;
+    entry.bytes_ = reinterpret_cast<const char*>(body) + header(entry).prefix();
   }
 
   static Position position(const Entry& entry) { return Position{entry.position_}; }
-  static std::string_view body(const Entry& entry) {
-    return {entry.bytes_ - entry.prefix_, std::size_t{entry.size_} + entry.prefix_};
-  }
   static RecordHeader header(const Entry& entry) {
-    return {(entry.size_ + entry.prefix_) | (entry.plain() ? 0 : RecordHeader::has_fields) |
-            (entry.prefix_ != 0 ? RecordHeader::keyed : 0)};
+    return {entry.header_ + RecordHeader{entry.header_}.prefix()};
+  }
+  static std::string_view body(const Entry& entry) {
+    return {entry.bytes_ - header(entry).prefix(), header(entry).body_size()};
   }
 
   static Batch batch(Loan* loan, std::span<const Entry> entries, std::uint64_t missed) {
@@ -186,8 +195,7 @@ struct Access {
 
 /// Whether a record's body is too short for its flags, or runs past the `room` that it has.
 inline bool malformed(RecordHeader header, std::size_t room) {
-  return header.body_size() > room ||
-         (header.is(RecordHeader::keyed) && header.body_size() < sizeof(Keyprint));
+  return header.body_size() > room || header.body_size() < header.prefix();
 }
 
 }  // namespace shmstream::engine

@@ -16,6 +16,7 @@ RunShape shape_of(std::size_t size) {
 
 std::optional<std::span<std::byte>> Appender::reserve(std::size_t size, Timeout timeout) {
   if (busy()) begin_call();
+  publisher_.interrupt();
   if (size > max_run_bytes_ - 8) {
     check_size(size);
     aside_.resize(size);
@@ -27,7 +28,7 @@ std::optional<std::span<std::byte>> Appender::reserve(std::size_t size, Timeout 
   std::byte* body = publisher_.claim(shape_of(size), {}, deadline);
   if (body == nullptr) return std::nullopt;
   publisher_.prefetch(body, size + RecordHeader::bytes);
-  session_.seat().keep(reservation_pin);
+  session_.seat().keep(reservation_pin, publisher_.view().segment().block.index);
   session_.lender = this;
   reserved_ = Reserved::in_place;
   return std::span{body, size};

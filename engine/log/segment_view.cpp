@@ -32,12 +32,13 @@ std::uint32_t SegmentView::search(std::uint32_t low, std::uint32_t high, Reached
   return low;
 }
 
-std::uint32_t SegmentView::count_runs(std::uint32_t known) const {
+std::uint32_t SegmentView::count_runs(std::uint32_t known, std::uint32_t enough) const {
   // The end is usually near, and a probe far ahead would take that line from the producers.
   std::uint32_t step = 1;
   while (known + step <= capacity_ && slot(known + step - 1).is_run()) {
     known += step;
     step *= 2;
+    if (step > enough) return known;
   }
   return search(known, std::min(known + step - 1, capacity_), [](Slot) { return false; });
 }

@@ -66,8 +66,9 @@ class SegmentView {
     region_->damaged("a record lies outside its segment");
   }
 
-  /// How many slots hold runs, given that the first `known` do.
-  [[nodiscard]] std::uint32_t count_runs(std::uint32_t known = 0) const;
+  /// How many slots hold runs, given that the first `known` do. It may stop `enough` beyond those.
+  [[nodiscard]] std::uint32_t count_runs(std::uint32_t known = 0,
+                                         std::uint32_t enough = Slot::max_entries) const;
   /// The entries in the first `runs` slots.
   [[nodiscard]] std::uint32_t entries_in(std::uint32_t runs) const {
     return runs == 0 ? 0 : slot(runs - 1).end();

@@ -18,8 +18,10 @@ Session::~Session() {
 void Session::sit() {
   presence_ = host_.presence();
   tx_.emplace(region_.heap(), presence_);
-  const bool lends = kind_ == SeatKind::reader || kind_ == SeatKind::consumer;
-  shm::Seat* seat = region_.seats().take(presence_, lends ? 0 : lending_seats);
+  std::size_t lowest = 0;
+  if (kind_ == SeatKind::producer) lowest = lending_seats;
+  if (kind_ == SeatKind::call) lowest = lending_seats + anchor_seats;
+  shm::Seat* seat = region_.seats().take(presence_, lowest);
   if (seat == nullptr && region_.seats().used().size() < limits::handles) region_.exhausted(true);
   if (seat == nullptr) {
     region_.fail(Errc::limit,

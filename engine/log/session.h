@@ -22,6 +22,11 @@ class Session {
   /// each, batches that are kept for ever can take no more than half of the smallest pool.
   static constexpr std::size_t lending_seats = 32;
 
+  /// A busy producer in one of the next seats keeps its segment pinned between calls, which saves
+  /// it a fence in each. If it falls idle, the pool goes on without that one block.
+  static constexpr std::size_t anchor_seats = 8;
+  static constexpr std::size_t anchor_pin = shm::Seat::pin_count - 1;
+
   Session(Host& host, SeatKind kind);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -37,6 +42,12 @@ class Session {
   [[nodiscard]] shm::Presence presence() const { return presence_; }
   [[nodiscard]] shm::Seat& seat() const { return *seat_; }
   [[nodiscard]] shm::SeatId seat_id() const { return region_.seats().id_of(*seat_); }
+  [[nodiscard]] bool may_lend() const {
+    return static_cast<std::size_t>(seat_id()) <= lending_seats;
+  }
+  [[nodiscard]] bool may_anchor() const {
+    return !may_lend() && static_cast<std::size_t>(seat_id()) <= lending_seats + anchor_seats;
+  }
   [[nodiscard]] std::uint64_t commits() const { return tx_->commits(); }
   std::uint64_t now_ms() { return clock_.now_ms(); }
   Archive& archive();

@@ -13,6 +13,7 @@
 
 #include <shmstream/id.h>
 
+#include <algorithm>
 #include <cstdint>
 
 namespace shmstream::engine {
@@ -52,6 +53,19 @@ class Slot {
     const unsigned seq_bits = form() == Form::dense ? 16 : 4;
     const std::uint64_t ms = id_bits() >> seq_bits;
     return {base.ms + ms, (id_bits() - (ms << seq_bits)) + (ms == 0 ? base.seq : 0)};
+  }
+
+  /// The run of one record at `offset` that has the next ID, and how many such the slot's fields
+  /// can count up to.
+  [[nodiscard]] constexpr Slot successor(std::uint32_t offset) const {
+    constexpr std::uint64_t offset_field = std::uint64_t{0x1FFFF} << 16U;
+    return Slot{(bits_ & ~offset_field) + (std::uint64_t{offset} << 13U) +
+                (std::uint64_t{1} << 35U) + 1};
+  }
+  [[nodiscard]] constexpr std::uint32_t successors() const {
+    if (form() == Form::wide) return 0;
+    const std::uint32_t seq_mask = form() == Form::dense ? 0xFFFF : 0xF;
+    return std::min(max_entries - end(), ~id_bits() & seq_mask);
   }
 
   [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }

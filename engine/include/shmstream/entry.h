@@ -85,7 +85,7 @@ class Entry {
  public:
   [[nodiscard]] Id id() const { return id_; }
 
-  [[nodiscard]] FieldIterator begin() const { return {{bytes_, size_}, plain()}; }
+  [[nodiscard]] FieldIterator begin() const { return {payload(), plain()}; }
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
 
   /// The number of fields. It walks them.
@@ -105,30 +105,31 @@ class Entry {
   std::string_view operator[](std::string_view name) const { return find(name).value_or(""); }
 
   /// True when the only field is `data`. Its value is then aligned to 8 bytes.
-  [[nodiscard]] bool plain() const { return form_ == Form::plain; }
+  [[nodiscard]] bool plain() const { return (header_ & (has_fields | no_data)) == 0; }
 
   /// The value of the field `data`.
-  [[nodiscard]] std::string_view data() const {
-    return plain() ? std::string_view{bytes_, size_} : (*this)[data_field];
-  }
+  [[nodiscard]] std::string_view data() const { return plain() ? payload() : (*this)[data_field]; }
 
   /// True for a pending entry whose data was trimmed or deleted. It has no fields.
-  [[nodiscard]] bool deleted() const { return form_ == Form::deleted; }
+  [[nodiscard]] bool deleted() const { return (header_ & no_data) != 0; }
 
   /// How many times a group has delivered it, this time included. 1 outside a group.
   [[nodiscard]] std::uint32_t deliveries() const { return deliveries_; }
 
  private:
   friend struct engine::Access;
-  enum class Form : std::uint32_t { plain, fields, deleted };
+
+  // Flags above the payload's size.
+  static constexpr std::uint32_t has_fields = 1U << 29U;
+  static constexpr std::uint32_t no_data = 1U << 31U;
+
+  [[nodiscard]] std::string_view payload() const { return {bytes_, header_ & (has_fields - 1)}; }
 
   Id id_;
   const char* bytes_;
   std::uint64_t position_;
-  std::uint32_t size_;
-  Form form_;
+  std::uint32_t header_;
   std::uint32_t deliveries_;
-  std::uint32_t prefix_;
 };
 
 }  // namespace shmstream

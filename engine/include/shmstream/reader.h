@@ -64,7 +64,7 @@ class SHMSTREAM_API Source {
   [[nodiscard]] int fd();
 
  protected:
-  explicit Source(std::shared_ptr<engine::Feed> feed);
+  explicit Source(std::unique_ptr<engine::Feed> feed);
   Source(Source&&) noexcept;
   Source& operator=(Source&&) noexcept;
   ~Source();
@@ -73,7 +73,7 @@ class SHMSTREAM_API Source {
 
  private:
   friend struct engine::HandleAccess;
-  std::shared_ptr<engine::Feed> feed_;
+  std::unique_ptr<engine::Feed> feed_;
 };
 
 /// Sleeps until a read from one of `sources` may return something, and gives that one's index.
