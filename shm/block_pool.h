@@ -6,7 +6,7 @@
 //
 // or not yet reserved from the file system. Blocks travel in chains, and a pin on the first
 // protects the whole chain. A loose chain is held by a seat, whose reaper takes it over, or is
-// parked until its pins are gone. Clean blocks are all zero.
+// parked until its pins are gone. What makes a block clean is for its user to say.
 
 #include <cstdint>
 

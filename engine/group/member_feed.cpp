@@ -85,13 +85,14 @@ void MemberFeed::survey() {
 }
 
 void MemberFeed::fetch(Loan& loan, std::size_t max) {
+  release_if_done();
   for (;;) {
     survey();
     if (next_due_ms_ != ~std::uint64_t{0} && next_due_ms_ <= session().now_ms()) [[unlikely]] {
       if (redeliver(loan, max)) return;
     } else if (deliver_new(session(), cursor(), seen_,
                            {group_, caller_, single_chance_ ? 1 : max, no_ack_, until()}, loan)) {
-      if (no_ack_) release_if_done(cursor().position());
+      if (no_ack_) note_done(cursor().position());
       return;
     }
   }
@@ -143,10 +144,17 @@ Timeout MemberFeed::due() {
                          others_hold_rows_ ? MemberWatch::period_ms + 1 : longest_ms)};
 }
 
-void MemberFeed::release_if_done(Position done_to) {
+// The batch in hand may pin the segment, which would leave its wiping to a producer. So the release
+// waits for the next read, unless a producer is waiting for it.
+void MemberFeed::note_done(Position done_to) {
+  done_to_ = done_to;
+  if (session().region().header().room.has_sleepers()) release_if_done();
+}
+
+void MemberFeed::release_if_done() {
   // Each group asks once as it passes the end of a segment, so the last to pass finds it free.
   const Position end = session().glance().oldest_end();
-  if (done_to < end || end == released_at_) return;
+  if (done_to_ < end || end == released_at_) return;
   released_at_ = end;
   release_consumed(session());
 }
@@ -155,7 +163,7 @@ std::size_t MemberFeed::settle(std::span<const Entry> entries, Settlement settle
   begin_call();
   if (no_ack_) return 0;
   const Settled settled = settle_own(session(), group_, caller_, entries, settlement);
-  release_if_done(settled.done_to);
+  note_done(settled.done_to);
   return settled.rows;
 }
 

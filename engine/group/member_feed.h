@@ -41,7 +41,8 @@ class MemberFeed final : public Feed {
   /// Returns whether the loan now has entries or a gap.
   bool redeliver(Loan& loan, std::size_t max);
   void move_dead_letter(const Run& row);
-  void release_if_done(Position done_to);
+  void note_done(Position done_to);
+  void release_if_done();
 
   GroupKey group_;
   std::string name_;
@@ -50,6 +51,7 @@ class MemberFeed final : public Feed {
   DeadLetterSink dead_letters_;
   Redelivery redelivery_;
   MemberWatch watch_;
+  Position done_to_{};
   /// The end of the oldest segment, when this member last saw its group pass that.
   Position released_at_{};
 

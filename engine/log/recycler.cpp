@@ -33,18 +33,27 @@ bool was_published(Session& session, const shm::Seat& seat, const Block& first) 
 
 }  // namespace
 
-bool wipe(Session& session, Ref<Block> chain) {
+bool wipe(Session& session, Ref<Block> chain, bool thoroughly) {
   const Region& region = session.region();
   if (region.seats().pinned(chain.index)) {
     session.transact(
         [&](Transaction& tx) { tx.edit(pool_root).hand_over(tx, chain, shm::SeatId::none); });
     return false;
   }
+  // Only slots must be zero, and the next segments will have about as many as the current one.
+  const std::uint32_t size = region.geometry().block_size;
+  const std::uint32_t slots_end = session.transact([](Transaction& tx) {
+    return SegmentView::data_start(tx.get(tx.get(log_root).current).slot_capacity);
+  });
+  const std::uint32_t bytes = thoroughly ? size : std::min(size, slots_end + slots_end / 4);
   std::uint32_t wiped = 0;
   for (Ref<Block> next = chain; next; ++wiped) {
     if (wiped == region.geometry().block_count) region.damaged("its blocks form a loop");
     const Block block = session.read(next);
-    std::memset(region.block(block.index), 0, region.geometry().block_size);
+    std::byte* start = region.block(block.index);
+    BlockHead::of(start).carved.store(0, std::memory_order_relaxed);
+    BlockHead::of(start).dirty_from.store(bytes, std::memory_order_relaxed);
+    std::memset(start + SegmentView::slots_start, 0, bytes - SegmentView::slots_start);
     next = block.next;
   }
   session.transact([&](Transaction& tx) { tx.edit(pool_root).finish(tx, chain); });

@@ -8,7 +8,7 @@ namespace shmstream::engine {
 
 /// Wipes a loose chain that the session holds and makes it clean, or parks it if it is pinned.
 /// Returns whether it came clean.
-bool wipe(Session& session, Ref<shm::Block> chain);
+bool wipe(Session& session, Ref<shm::Block> chain, bool thoroughly = false);
 
 /// A parked chain whose pins have gone, if there is one.
 Ref<shm::Block> unpinned_parked(Transaction& tx, const Region& region);

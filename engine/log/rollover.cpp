@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/log/recycler.h"
 #include "engine/log/room.h"
 #include "engine/log/trim.h"
 
@@ -17,6 +18,13 @@ std::uint32_t slot_capacity(std::uint32_t block_size, std::uint64_t runs, std::u
                               std::min(block_size / 16, Slot::max_entries));
   return static_cast<std::uint32_t>(
       std::min(std::max<std::uint64_t>(alike + alike / 64, block_size / 256), most));
+}
+
+/// Whether the block that the pool gives next is zero wherever `segment` would have a slot.
+bool next_block_is_wiped(Transaction& tx, const Region& region, const Segment& segment) {
+  std::byte* block = region.block(tx.get(tx.get(pool_root).clean).index);
+  const std::uint32_t dirty_from = BlockHead::of(block).dirty_from.load(std::memory_order_relaxed);
+  return dirty_from == 0 || dirty_from >= SegmentView::data_start(segment.slot_capacity);
 }
 
 /// Takes a clean block for `next` and makes it the current segment.
@@ -70,10 +78,17 @@ bool roll_over(Session& session, const SegmentView& full, Upcoming upcoming,
   next.base_ms = std::max(tail.top.ms, upcoming.ms);
   session.seat().unpin();
 
-  enum class Outcome : std::uint8_t { rolled, rolled_with_limits, no_room };
+  Ref<shm::Block> half_wiped;
+  enum class Outcome : std::uint8_t { rolled, rolled_with_limits, must_wipe, no_room };
   const auto advance = [&](Transaction& tx) {
     if (tx.get(tx.get(log_root).current).number != number) return Outcome::rolled;
     if (!has_room(tx, session.region(), 1)) return Outcome::no_room;
+    if (!next_block_is_wiped(tx, session.region(), next)) {
+      shm::BlockPool& pool = tx.edit(pool_root);
+      half_wiped = pool.take(tx, 1);
+      pool.loosen(tx, half_wiped, session.seat_id(), shm::Block::Use::wiping);
+      return Outcome::must_wipe;
+    }
     install(tx, next);
     // A durable stream's limits may take disk reads, and are left to the checkpointer.
     return tx.get(limits_root).trims() && !session.region().durable() ? Outcome::rolled_with_limits
@@ -82,8 +97,13 @@ bool roll_over(Session& session, const SegmentView& full, Upcoming upcoming,
   for (;;) {
     const Outcome outcome = session.transact(advance);
     if (outcome == Outcome::rolled_with_limits) enforce_limits(session);
-    if (outcome != Outcome::no_room) return true;
-    if (!await_room(session, 1, deadline)) return false;
+    if (outcome == Outcome::must_wipe) {
+      wipe(session, half_wiped, true);
+    } else if (outcome != Outcome::no_room) {
+      return true;
+    } else if (!await_room(session, 1, deadline)) {
+      return false;
+    }
   }
 }
 

@@ -163,7 +163,9 @@ bool await_room(Session& session, std::uint32_t blocks, shm::Deadline& deadline)
     return true;
   notice_orphan(session);
   const shm::Signal::Ticket ticket = region.header().room.prepare();
-  if (!make()) shm::Signal::wait(ticket, std::min<Timeout>(deadline.remaining(), 10ms));
+  // Nobody announces that a pin has gone.
+  const Timeout tick = session.read(pool_root).parked != 0 ? 1ms : 10ms;
+  if (!make()) shm::Signal::wait(ticket, std::min(deadline.remaining(), tick));
   return true;
 }
 

@@ -36,10 +36,7 @@ class SegmentView {
   [[nodiscard]] std::byte* at(std::uint32_t offset) const { return bytes_ + offset; }
   [[nodiscard]] Id base() const { return base_; }
 
-  /// The bytes of the data area that producers have taken.
-  [[nodiscard]] std::atomic<std::uint32_t>& carved() const {
-    return *reinterpret_cast<std::atomic<std::uint32_t>*>(bytes_);
-  }
+  [[nodiscard]] std::atomic<std::uint32_t>& carved() const { return BlockHead::of(bytes_).carved; }
   [[nodiscard]] std::atomic<std::uint64_t>& slot_word(std::uint32_t index) const {
     return reinterpret_cast<std::atomic<std::uint64_t>*>(bytes_ + slots_start)[index];
   }

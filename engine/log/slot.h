@@ -1,8 +1,8 @@
 #pragma once
 
-// A segment's block. All zero is an empty segment.
+// A segment's block. One whose slots and count of bytes carved are zero is an empty segment.
 //
-//   | bytes carved (one line) | slots, capacity + 1 | data: the producers' chunks of records |
+//   | BlockHead (one line) | slots, capacity + 1 | data: the producers' chunks of records |
 //
 // 1. [append] A slot changes once, by a swap from empty: to a run of records, or to the seal. That
 //    swap is the append. Slots fill in order, because a producer swaps one only after it has seen
@@ -14,9 +14,20 @@
 #include <shmstream/id.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 namespace shmstream::engine {
+
+struct BlockHead {
+  /// The bytes of the data area that producers have taken.
+  std::atomic<std::uint32_t> carved;
+  /// In a clean block: where the bytes that were not wiped begin, or zero if there are none.
+  std::atomic<std::uint32_t> dirty_from;
+
+  static BlockHead& of(std::byte* block) { return *reinterpret_cast<BlockHead*>(block); }
+};
 
 /// | last ID (29) | form (2) | offset of the first record, in eights (17) | entries so far (16) |
 class Slot {
