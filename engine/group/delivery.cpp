@@ -107,9 +107,7 @@ Batch read_new(Session& session, const NewEntries& request) {
   const Position until = request.max > entries_per_round ? session.tail().position : request.until;
   for (bool more = true; more;) {
     const GroupCursor seen = session.transact([&](Transaction& tx) {
-      const GroupState group(tx, session.region(), request.group);
-      group.enlist(request.caller, session.now_ms());
-      return group.record().cursor;
+      return GroupState(tx, session.region(), request.group).record().cursor;
     });
     const std::size_t before = loan->size();
     const std::size_t max = before + std::min(request.max - before, entries_per_round);
@@ -124,6 +122,12 @@ Batch read_new(Session& session, const NewEntries& request) {
       break;
     }
     more = loan->size() < request.max && cursor.position() != seen.position;
+  }
+  // A delivery has done this already.
+  if (loan->empty()) {
+    session.transact([&](Transaction& tx) {
+      GroupState(tx, session.region(), request.group).enlist(request.caller, session.now_ms());
+    });
   }
   if (request.no_ack) release_consumed(session);
   return Loan::into_batch(std::move(loan));

@@ -7,7 +7,7 @@ namespace shmstream::engine {
 Run PendingRows::from(const RunsById& tree, Id id) const {
   const Run run = value(tree.ceiling(tx_, to_key(id)));
   if (const Run rows = run.from(id); rows || !run) return rows;
-  // The rows at the top of that run have been acked.
+  // The rows at the top of that run have been acked, or never came.
   return value(tree.after(tx_, run.id_key())).from(id);
 }
 
@@ -75,26 +75,42 @@ void PendingRows::absorb_previous(Run& rows) {
   if (list.latest.ms() != rows.stamp.ms() || rows.first_id().seq == 0) return;
   const Ref<Run> ref = list.by_id.floor(tx_, to_key(rows.first_id().previous()));
   const Run previous = value(ref);
-  const std::uint64_t apart = rows.last.seq - previous.last.seq;
-  if (previous.stamp != list.latest || previous.owner != rows.owner ||
-      previous.deliveries != rows.deliveries || previous.last.ms != rows.last.ms ||
-      rows.position - previous.position != apart ||
+  if (previous.stamp != list.latest || !previous.in_step(rows) ||
       rows.last.seq - previous.first_id().seq >= Run::max_rows) {
     return;
   }
-  rows.mask |= previous.mask << apart;
+  rows.mask |= previous.mask << (rows.last.seq - previous.last.seq);
   unlink(ref);
+  // More will probably follow. With room for them at its top, the run keeps its keys as they join.
+  const Run roomy = rows.loose();
+  const Run next = value(tx_.get(list_).by_id.after(tx_, rows.id_key()));
+  if (!next || next.first_id() > roomy.last) rows = roomy;
+}
+
+bool PendingRows::join_latest(const Run& rows) {
+  const PendingList list = tx_.get(list_);
+  if (list.latest.ms() != rows.stamp.ms()) return false;
+  const Ref<Run> ref = list.by_id.ceiling(tx_, rows.id_key());
+  const Run run = value(ref);
+  if (!run || run.stamp != list.latest || run.last_id() >= rows.first_id() || !rows.in_step(run))
+    return false;
+  tx_.edit(ref).mask |= rows.mask << (run.last.seq - rows.last.seq);
+  count(run, rows.size());
+  return true;
 }
 
 bool PendingRows::deliver(Run rows, Ref<Member> owner, std::uint64_t ms, std::uint32_t deliveries) {
   rows = rows.tight();
-  if (!clear(rows.first_id(), rows.last)) return false;
   PendingList& list = tx_.edit(list_);
   rows.owner = owner;
   rows.deliveries = deliveries;
-  rows.stamp = Stamp::at(ms, ++list.order);
+  rows.stamp = Stamp::at(ms, list.order + 1);
   // Rows that are read or claimed one by one would otherwise take a record each.
-  if (rows.size() < Run::max_rows / 4) absorb_previous(rows);
+  const bool few = rows.size() < Run::max_rows / 4;
+  if (few && join_latest(rows)) return true;
+  if (!clear(rows.first_id(), rows.last)) return false;
+  ++list.order;
+  if (few) absorb_previous(rows);
   list.latest = rows.stamp;
   link(rows);
   return true;

@@ -43,6 +43,8 @@ class PendingRows {
   bool clear(Id first, Id last);
   /// Takes in the run just before `rows`, if that was delivered the same way a moment ago.
   void absorb_previous(Run& rows);
+  /// Adds `rows` to such a run in place, if it has room for them at its top.
+  bool join_latest(const Run& rows);
   void link(const Run& run);
   void unlink(Ref<Run> ref);
   void count(const Run& run, std::int64_t rows);

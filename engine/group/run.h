@@ -82,6 +82,22 @@ struct Run {
     return run;
   }
 
+  /// The same rows, with `last` raised as far as it can go.
+  [[nodiscard]] Run loose() const {
+    Run run = *this;
+    const auto room = std::min<std::uint64_t>(max_rows - 1 - reach(), Id::max_part - last.seq);
+    run.last.seq += room;
+    run.position = position + room;
+    run.mask <<= room;
+    return run;
+  }
+
+  /// Whether one run could hold these rows and those of `later`, if they were near enough.
+  [[nodiscard]] bool in_step(const Run& later) const {
+    return owner == later.owner && deliveries == later.deliveries && last.ms == later.last.ms &&
+           later.position - position == later.last.seq - last.seq;
+  }
+
   /// Calls `visit(id, position)` for each row in order.
   template <class Visit>
   void each(Visit&& visit) const {

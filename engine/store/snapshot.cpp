@@ -44,7 +44,7 @@ SavedGroup capture_group(Session& session, const GroupKey& key) {
     std::size_t saved = 0;
   };
   const auto step = [&](Transaction& tx, Place& place) {
-    const Run run = GroupState(tx, region, key).rows().from(place.from);
+    const Run run = GroupState(tx, region, key).rows().from(place.from).tight();
     if (!run) return false;
     // A member that is newer than the list above leaves its rows ownerless, and so due.
     const auto owner =
