@@ -169,6 +169,19 @@ def test_a_nacked_row_waits_for_a_claim(g):
     assert rows(g) == f"1b1 2b{SATURATED} 3b2 4b10 5b1"
 
 
+def test_rows_read_one_by_one_stay_distinct(r):
+    """They share records when their IDs are consecutive, up to the last sequence number."""
+    entries = [f"1-{seq}" for seq in range(2**64 - 200, 2**64)]
+    r.pipeline([["XADD", "s", id, "f", "v"] for id in entries])
+    r("XGROUP CREATE s g 0")
+    r("XCLAIM s g c 0", entries[90], "FORCE", "JUSTID")
+    owners = 40 * "a" + 3 * "b" + 157 * "a"
+    r.pipeline([f"XREADGROUP GROUP g {owner} COUNT 1 STREAMS s >".split() for owner in owners])
+    assert r("XACK s g", *entries[::3]) == 67
+    left = [(id, owners[n], 1) for n, id in enumerate(entries) if n % 3]
+    assert [(id, owner, count) for id, owner, _, count in r("XPENDING s g - + 999")] == left
+
+
 def test_seen_time_and_active_time(g):
     def moves(line):
         """Whether the command moves the seen time, and the active time."""

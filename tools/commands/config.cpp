@@ -82,7 +82,9 @@ void config_set(Call& call) {
 }
 
 void config_resetstat(Call& call) {
-  call.instance.statistics = {};
+  Statistics& statistics = call.instance.statistics;
+  std::ranges::fill(statistics.commands, CommandStatistics{});  // The session refers to one.
+  statistics.errors.clear();
   call.reply.ok();
 }
 

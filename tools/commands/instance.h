@@ -23,6 +23,8 @@ struct CommandStatistics {
   /// Refused before they ran, and ended in an error.
   std::uint64_t rejected = 0;
   std::uint64_t failed = 0;
+  /// A sample of the calls, and the time that those took.
+  std::uint64_t timed_calls = 0;
   Clock::duration time{};
 };
 

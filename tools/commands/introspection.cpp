@@ -38,13 +38,13 @@ std::string commandstats_section(const Instance& instance) {
   for (std::size_t i = 0; i < table().size(); ++i) {
     const CommandStatistics& counted = instance.statistics.commands[i];
     if (counted.calls == 0 && counted.rejected == 0) continue;
-    const double usec = std::chrono::duration<double, std::micro>{counted.time}.count();
+    const double usec = std::chrono::duration<double, std::micro>{counted.time}.count() /
+                        static_cast<double>(std::max<std::uint64_t>(counted.timed_calls, 1));
     text += fmt::format(
         "cmdstat_{}:calls={},usec={:.0f},usec_per_call={:.2f},rejected_calls={},failed_calls={}"
         "\r\n",
-        table()[i].name, counted.calls, usec,
-        counted.calls == 0 ? 0 : usec / static_cast<double>(counted.calls), counted.rejected,
-        counted.failed);
+        table()[i].name, counted.calls, usec * static_cast<double>(counted.calls), usec,
+        counted.rejected, counted.failed);
   }
   return text;
 }
@@ -95,7 +95,7 @@ void describe_command(Reply& reply, const Command* command) {
   reply.array(10);
   reply.string(command->name);
   reply.integer(command->arity);
-  const bool touches_keys = (command->flags & (Command::reads | Command::writes)) != 0;
+  const bool touches_keys = command->touches_keys();
   reply.array(touches_keys ? 1 : 0);
   if (touches_keys) reply.status((command->flags & Command::writes) != 0 ? "write" : "readonly");
   for (int position = 0; position < 3; ++position) reply.integer(0);

@@ -64,11 +64,19 @@ void Session::resume() {
   if (wait_) ++instance_.sessions_waiting;
 }
 
+/// A pipeline mostly repeats one command on streams, which is then not looked up again.
+const Command& Session::look_up(Args args) {
+  if (last_ != nullptr && is(args[0], last_->name)) return *last_;
+  const Command& command = resolve(args);
+  if (command.touches_keys() && !command.is_subcommand()) last_ = &command;
+  return command;
+}
+
 /// Returns the command if it is to run now. Otherwise it has been refused or queued, and answered.
 const Command* Session::admit(Args args) {
   const Command* command = nullptr;
   try {
-    command = &resolve(args);
+    command = &look_up(args);
     if (!command->accepts(args)) fail_arity(command->name);
     if (!client_.authenticated && (command->flags & Command::before_auth) == 0) {
       fail("NOAUTH Authentication required.");
@@ -95,12 +103,16 @@ void Session::enqueue(Transaction& transaction, Args args) const {
 }
 
 void Session::run(const Command& command, Args args, bool timed_out) {
-  const auto started = Clock::now();
+  // Reading the clock twice costs as much as an append, so only some calls are timed.
+  constexpr std::uint64_t timed_every = 16;
+  CommandStatistics& counted = statistics(command);
+  const bool timed = counted.calls % timed_every == 0;
+  const auto started = timed ? Clock::now() : Clock::time_point{};
   const std::size_t start = reply_.size();
   const auto failed = [&](std::string_view error) {
     reply_.buffer().resize(start);
     report(error);
-    ++statistics(command).failed;
+    ++counted.failed;
   };
   try {
     Call call{args, reply_, client_, instance_, reply_start_, timed_out, wait_};
@@ -110,9 +122,12 @@ void Session::run(const Command& command, Args args, bool timed_out) {
   } catch (const shmstream::Error& error) {
     failed(fmt::format("{} {}", error.code() == Errc::full ? "OOM" : "ERR", error.what()));
   }
-  CommandStatistics& counted = statistics(command);
-  counted.time += Clock::now() - started;
-  if (!wait_) ++counted.calls;
+  if (wait_) return;
+  ++counted.calls;
+  if (timed) {
+    ++counted.timed_calls;
+    counted.time += Clock::now() - started;
+  }
 }
 
 void Session::run_saved(const std::vector<std::string>& words, bool timed_out) {

@@ -33,6 +33,7 @@ class Session {
   [[nodiscard]] std::uint64_t errors() const { return errors_; }
 
  private:
+  const Command& look_up(Args args);
   const Command* admit(Args args);
   void enqueue(Transaction& transaction, Args args) const;
   void run(const Command& command, Args args, bool timed_out);
@@ -47,6 +48,7 @@ class Session {
   std::size_t reply_start_ = 0;
   std::optional<Wait> wait_;
   std::uint64_t errors_ = 0;
+  const Command* last_ = nullptr;
 };
 
 }  // namespace shmctl::commands

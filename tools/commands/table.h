@@ -35,6 +35,7 @@ struct Command {
   [[nodiscard]] bool accepts(Args args) const {
     return arity < 0 ? std::ssize(args) >= -arity : std::ssize(args) == arity;
   }
+  [[nodiscard]] bool touches_keys() const { return (flags & (reads | writes)) != 0; }
   [[nodiscard]] bool is_subcommand() const { return name.find('|') != std::string_view::npos; }
   /// The name, or for a subcommand its first half.
   [[nodiscard]] std::string_view family() const { return name.substr(0, name.find('|')); }

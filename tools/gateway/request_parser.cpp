@@ -14,10 +14,8 @@ constexpr std::string_view line_end = "\r\n";
   throw ProtocolError(fmt::format("the request passes the limit of {} bytes", limit));
 }
 
-/// Reads the number in the header at `at`, such as "$5\r\n", and moves past it. Nothing if the
-/// header is not whole yet.
-std::optional<std::int64_t> take_header(std::string_view input, std::size_t& at,
-                                        const char* error) {
+std::optional<std::int64_t> take_any_header(std::string_view input, std::size_t& at,
+                                            const char* error) {
   constexpr std::size_t longest = 24;
   const std::string_view header = input.substr(at + 1, longest);
   std::int64_t value = 0;
@@ -33,9 +31,28 @@ std::optional<std::int64_t> take_header(std::string_view input, std::size_t& at,
   return std::nullopt;
 }
 
+/// Reads the number in the header at `at`, such as "$5\r\n", and moves past it. Nothing if the
+/// header is not whole yet.
+inline std::optional<std::int64_t> take_header(std::string_view input, std::size_t& at,
+                                               const char* error) {
+  // Nearly all have a few digits and are whole.
+  constexpr std::size_t few = 6;
+  if (input.size() - at > few + line_end.size()) {
+    std::int64_t value = 0;
+    std::size_t end = at + 1;
+    for (; end <= at + few && input[end] >= '0' && input[end] <= '9'; ++end)
+      value = 10 * value + (input[end] - '0');
+    if (end != at + 1 && input[end] == '\r' && input[end + 1] == '\n') {
+      at = end + line_end.size();
+      return value;
+    }
+  }
+  return take_any_header(input, at, error);
+}
+
 /// The same for a whole bulk string.
-std::optional<std::string_view> take_string(std::string_view input, std::size_t& at,
-                                            std::size_t limit) {
+inline std::optional<std::string_view> take_string(std::string_view input, std::size_t& at,
+                                                   std::size_t limit) {
   constexpr const char* bad_length = "invalid bulk length";
   if (at == input.size()) return std::nullopt;
   if (input[at] != '$') throw ProtocolError(fmt::format("expected '$', got '{}'", input[at]));
@@ -46,7 +63,7 @@ std::optional<std::string_view> take_string(std::string_view input, std::size_t&
   const std::size_t end = start + static_cast<std::size_t>(*length) + line_end.size();
   if (end > limit) refuse_size(limit);
   if (end > input.size()) return std::nullopt;
-  if (!input.substr(0, end).ends_with(line_end)) {
+  if (input[end - 2] != '\r' || input[end - 1] != '\n') {
     throw ProtocolError("a bulk string is longer than its stated length");
   }
   at = end;
