@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/log/rollover.h"
 #include "engine/log/session.h"
 #include "engine/store/checkpointer.h"
 #include "shm/life_lock.h"
@@ -42,7 +43,10 @@ class Attachment final : public Host {
   /// These throw Errc::gone if the stream is.
   class Reading : public Lease {
    public:
-    explicit Reading(Attachment& attachment) : Lease(attachment) { (*this)->require_open(); }
+    explicit Reading(Attachment& attachment) : Lease(attachment) {
+      watch_for_orphan(**this);
+      (*this)->require_open();
+    }
   };
   class Changing : public Reading {
    public:

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "engine/log/rollover.h"
 #include "shm/quiet_thread.h"
 
 namespace shmstream::engine {
@@ -86,6 +87,7 @@ void Doorbell::run() {
     }
     tickets[1] = (armed_->durable_only ? header.durable : header.appended).prepare();
     try {
+      watch_for_orphan(session_);
       const Position tail = session_.tail().position;
       if ((armed_->durable_only ? session_.glance().mark() : tail) > armed_->position ||
           session_.glance().events() != armed_->events || due_.passed()) {

@@ -95,7 +95,7 @@ shm::Signal& Feed::signal() const {
 void Feed::upkeep() {
   // Any transaction finishes the one that a dead process left half applied.
   session_.transact([](Transaction&) {});
-  notice_orphan(session_);
+  watch_for_orphan(session_);
 }
 
 template <class Look>
@@ -188,6 +188,7 @@ Batch Feed::read(const ReadRequest& request) {
   };
   if (!await(deadline, look)) {
     keep_spare(std::move(loan));
+    watch_for_orphan(session_);
     if (doorbell_) doorbell_->arm({cursor_.position(), events, manner_.durable_only}, due());
     return {};
   }
@@ -222,6 +223,7 @@ std::optional<std::size_t> Feed::wait_any(std::span<Feed* const> feeds, Timeout 
       const std::size_t index = (start + step) % feeds.size();
       Feed& feed = *feeds[index];
       feed.begin_call();
+      watch_for_orphan(feed.session_);
       if (prepared) tickets[index] = feed.signal().prepare();
       if (feed.session_.glance().fate() != Fate::open || feed.backlog(1) != 0) return index;
       nap = std::min(nap, feed.due());

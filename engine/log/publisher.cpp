@@ -13,9 +13,19 @@ constexpr std::uint32_t first_chunk_size = 128;
   region.fail(Errc::id_exhausted, "it has used the last possible ID, and can take no more entries");
 }
 
+/// Appends to a region that has lost its file would make a history that no later open can see.
+void refuse_if_orphaned(Session& session) {
+  if (!session.finds_file_deleted()) return;
+  // The pin goes now, and no swap will be made under it.
+  session.seat().intent.store(0, std::memory_order_release);
+  notice_orphan(session);
+  session.require_open();
+}
+
 }  // namespace
 
 Id Publisher::generate_in_new_millisecond(std::uint64_t now, std::uint32_t count) {
+  refuse_if_orphaned(session_);
   const Region& region = session_.region();
   const CheckpointControl& control = region.header().checkpoint;
   now = std::max(now, control.id_floor.load(std::memory_order_relaxed));
@@ -117,6 +127,7 @@ bool Publisher::carve(std::uint32_t least) {
 }
 
 bool Publisher::refill(RunShape run, NewId how, shm::Deadline& deadline) {
+  refuse_if_orphaned(session_);
   for (bool fresh = false;; fresh = true) {
     if (fresh || !view_ || !session_.pin(view_.segment())) enter_current();
     const std::uint32_t least = run.bytes + slack;

@@ -30,5 +30,9 @@ void close_log(Session& session, Fate fate);
 /// Ends the stream if its region's file has been deleted, since a later open would start a second
 /// history. It makes a system call, so it is for those who have just slept or are about to.
 void notice_orphan(Session& session);
+/// The same for those who come by often: it looks once a second.
+inline void watch_for_orphan(Session& session) {
+  if (session.finds_file_deleted()) notice_orphan(session);
+}
 
 }  // namespace shmstream::engine

@@ -76,6 +76,14 @@ Found Session::locate(Id id) {
   return found.position < head ? Found{head, false} : found;
 }
 
+bool Session::finds_file_deleted() {
+  constexpr std::uint64_t period_ms = 1000;
+  // The difference wraps if the clock steps back, which makes a look due.
+  if (now_ms() - file_seen_ms_ < period_ms) return false;
+  file_seen_ms_ = now_ms();
+  return !region_.mapping().linked();
+}
+
 void Session::require_open() const {
   const Fate fate = glance_.fate();
   if (fate == Fate::open) return;

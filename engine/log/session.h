@@ -108,6 +108,9 @@ class Session {
   /// The first position at or above both the head and `id`.
   Found locate(Id id);
 
+  /// Whether the region's file has been deleted. Asking takes a system call, so this does it once a
+  /// second, and says no in between.
+  [[nodiscard]] bool finds_file_deleted();
   /// Throws Errc::gone if the stream is.
   void require_open() const;
   void note_change() const {
@@ -130,6 +133,7 @@ class Session {
   Host& host_;
   SeatKind kind_;
   shm::Presence presence_{};
+  std::uint64_t file_seen_ms_ = now_ms();
   std::optional<Transaction> tx_;
   std::unique_ptr<Archive> archive_;
 };
