@@ -51,7 +51,8 @@ void MemberFeed::rejoin() {
   // While the parent lives, the name is the parent's.
   caller_ = Caller(session().region(), name_, session().presence());
   if (join()) return;
-  name_ += fmt::format("#{}", static_cast<std::uint64_t>(session().presence()));
+  const std::string suffix = fmt::format("#{}", static_cast<std::uint64_t>(session().presence()));
+  name_ = name_.substr(0, limits::member_name - suffix.size()) + suffix;
   caller_ = Caller(session().region(), name_, session().presence());
   join();
 }

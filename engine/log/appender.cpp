@@ -48,14 +48,13 @@ Appender::Appender(std::shared_ptr<Host> host, Timeout timeout)
       timeout_(timeout) {}
 
 void Appender::begin_call() {
-  if (session_.forked()) {
-    session_.rejoin();
-    publisher_.reset();
-    reserved_ = Reserved::no;
-  }
   if (reserved_ != Reserved::no) {
     region().fail(Errc::invalid_argument,
                   "this producer has an open reservation; commit or drop it first");
+  }
+  if (session_.forked()) {
+    session_.rejoin();
+    publisher_.reset();
   }
 }
 

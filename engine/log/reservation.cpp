@@ -35,7 +35,7 @@ std::optional<std::span<std::byte>> Appender::reserve(std::size_t size, Timeout 
 }
 
 std::optional<Id> Appender::commit(std::span<std::byte> bytes, NewId how, Timeout timeout) {
-  if (session_.forked() || reserved_ == Reserved::no) {
+  if (session_.forked()) {
     region().fail(Errc::invalid_argument, "a reservation cannot be committed in a forked child");
   }
   std::optional<Id> id;
@@ -57,10 +57,10 @@ std::optional<Id> Appender::commit(std::span<std::byte> bytes, NewId how, Timeou
 }
 
 void Appender::abandon() noexcept {
+  reserved_ = Reserved::no;
   if (session_.forked()) return;
   session_.seat().unpin(reservation_pin);
   session_.lender = nullptr;
-  reserved_ = Reserved::no;
 }
 
 }  // namespace shmstream::engine
