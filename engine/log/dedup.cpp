@@ -39,6 +39,12 @@ struct DedupTable {
 
 constexpr auto dedup_root = root<DedupTable>(Root::dedup);
 
+struct ClearOnExit {
+  Loan& loan;
+
+  ~ClearOnExit() { loan.clear(); }
+};
+
 bool expired(Transaction& tx, const KeyRecord& record, std::uint64_t now_ms) {
   return now_ms >= record.time_ms + std::uint64_t{tx.get(limits_root).dedup_seconds} * 1000;
 }
@@ -129,8 +135,9 @@ void absorb_keys(Session& session) {
   constexpr std::size_t entries_per_step = 1024;
   const Position tail = session.tail().position;
   Cursor cursor(session, Cursor::Mode::raw);
-  Loan loan;
-  for (Position from{}; (from = session.transact(dedup_scanned_to)) < tail; loan.clear()) {
+  for (Position from{}; (from = session.transact(dedup_scanned_to)) < tail;) {
+    Loan& loan = session.scratch_loan();
+    const ClearOnExit scope{loan};
     loan.lend_from(session);
     cursor.seek(from);
     cursor.read(loan, entries_per_step, tail);

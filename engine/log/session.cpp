@@ -2,6 +2,7 @@
 
 #include <shmstream/limits.h>
 
+#include "engine/log/loan.h"
 #include "engine/log/recycler.h"
 
 namespace shmstream::engine {
@@ -44,6 +45,11 @@ void Session::rejoin() {
 Archive& Session::archive() {
   if (!archive_) archive_ = host_.open_archive();
   return *archive_;
+}
+
+Loan& Session::scratch_loan() {
+  if (!scratch_loan_) scratch_loan_ = std::make_unique<Loan>();
+  return *scratch_loan_;
 }
 
 SegmentView Session::pin_current() {

@@ -51,6 +51,8 @@ class Session {
   [[nodiscard]] std::uint64_t commits() const { return tx_->commits(); }
   std::uint64_t now_ms() { return clock_.now_ms(); }
   Archive& archive();
+  /// For scanning the log on a hot path, as it keeps its memory. The user clears it.
+  Loan& scratch_loan();
 
   template <class Body>
   auto transact(Body&& body) {
@@ -136,6 +138,7 @@ class Session {
   std::uint64_t file_seen_ms_ = now_ms();
   std::optional<Transaction> tx_;
   std::unique_ptr<Archive> archive_;
+  std::unique_ptr<Loan> scratch_loan_;
 };
 
 /// Drops the session's working pin at the end of a scope, so that an idle handle holds nothing.
