@@ -103,15 +103,17 @@ std::uint32_t Transaction::allocate() {
   }
   const std::uint32_t record = Heap::first_allocated + allocator.touched++;
   require(record < heap_.records.size(), "its heap has lost count of its records");
-  // Pages are taken ahead of need, so that acks and trims go on when the file system fills up.
-  constexpr std::uint32_t ahead = 4 * page / sizeof(Record);
+  // Pages are taken ahead of need, so that work goes on when the file system fills up. Each need
+  // then leaves some of them to those that are more urgent.
+  constexpr std::uint32_t ahead = 8 * page / sizeof(Record);
+  constexpr std::array<std::uint32_t, 3> left_by{ahead * 3 / 8, ahead / 4, 0};
   const std::uint32_t reserved = heap_.control.reserved.load(std::memory_order_acquire);
-  if (record + ahead / 2 >= reserved && reserved < heap_.records.size()) {
+  if (record + ahead * 7 / 8 >= reserved && reserved < heap_.records.size()) {
     const std::size_t more =
         std::min<std::size_t>(std::max(ahead, reserved / 8), heap_.records.size() - reserved);
     if (heap_.mapping.reserve(&heap_.records[reserved], more * sizeof(Record))) {
       raise(heap_.control.reserved, static_cast<std::uint32_t>(reserved + more));
-    } else if (record >= reserved || need_ == Need::growth) {
+    } else if (record + left_by[static_cast<int>(need_)] >= reserved) {
       heap_.faults.exhausted(true);
     }
   }

@@ -180,12 +180,15 @@ std::string why_full(Session& session, bool certain) {
   }
   const bool can_grow = pool.reserved < region.geometry().block_count;
   const auto reusable = [&](Transaction& tx) { return unpinned_parked(tx, region); };
-  if (!certain && (pool.clean_count != 0 || can_grow || session.transact(reusable))) return {};
-  if (can_grow) return region.host_is_full();
+  if (!certain &&
+      (pool.clean_count != 0 || (can_grow && region.host_has_room()) || session.transact(reusable)))
+    return {};
 
   const std::string memory = format_bytes(region.charter().settings.memory);
   const Obstacle obstacle =
       session.transact([&](Transaction& tx) { return judge_oldest(tx, session, true).obstacle; });
+  if (!certain && (obstacle == Obstacle::none || obstacle == Obstacle::dedup)) return {};
+  if (can_grow) return region.host_is_full();
   if (obstacle == Obstacle::disk) return blame_disk(session);
   if (obstacle == Obstacle::retention) {
     return region.retain() == Retain::consumed
@@ -195,7 +198,6 @@ std::string why_full(Session& session, bool certain) {
                      "or use a durable stream or one with more memory",
                      memory);
   }
-  if (!certain && obstacle != Obstacle::current) return {};
   return fmt::format("{} of its segments are pinned by reservations, batches or stopped processes",
                      pool.parked);
 }

@@ -143,6 +143,14 @@ void Region::damaged(std::string_view what) const {
                              : "remove the stream"));
 }
 
+bool Region::host_has_room() const {
+  struct statvfs space {};
+  // One that has no limit reports no blocks.
+  return header_.prefaulted.load(std::memory_order_acquire) != 0 ||
+         fstatvfs(mapping_.file().get(), &space) != 0 || space.f_blocks == 0 ||
+         space.f_bavail * space.f_frsize >= geometry_.block_size;
+}
+
 std::string Region::host_is_full() const {
   return "the region cannot grow: " + describe_space(mapping_.file(), path_);
 }

@@ -47,6 +47,8 @@ class Region final : private shm::Faults {
   [[noreturn]] void fail(Errc code, std::string_view cause) const;
   [[noreturn]] void damaged(std::string_view what) const override;
   [[noreturn]] void exhausted(bool host) const override;
+  /// Whether the region's file system could give another block.
+  [[nodiscard]] bool host_has_room() const;
   /// Says that the region's file system is full, and what to do.
   [[nodiscard]] std::string host_is_full() const;
 
