@@ -30,11 +30,18 @@ struct Stub {
 };
 
 /// Blocks leave with their segment, so those of the current one can leave only once it is closed.
-void close_if_it_has_large_records(Session& session) {
+void close_if_large_records_take(Session& session, std::uint32_t blocks) {
   const PinScope scope(session);
   const SegmentView view = session.pin_current();
   shm::Deadline at_once({});
-  if (session.read(view.segment().block).next) roll_over(session, view, {}, at_once);
+  const bool crowded = session.transact([&](Transaction& tx) {
+    std::uint32_t found = 0;
+    for (Ref<shm::Block> next = tx.get(view.segment().block).next; next && found < blocks;
+         next = tx.get(next).next)
+      ++found;
+    return found == blocks;
+  });
+  if (crowded) roll_over(session, view, {}, at_once);
 }
 
 }  // namespace
@@ -64,9 +71,12 @@ bool scatter(Session& session, const Encoded& payload, shm::Deadline& deadline,
     return true;
   };
   session.note_change();
+  // Letting blocks go early has the same few come round again, while they are still in the cache.
+  constexpr std::uint32_t blocks_per_segment = 16;
+  close_if_large_records_take(session, blocks_per_segment);
   while (!session.transact(take)) {
     if (session.read(pool_root).clean_count < count + spare_blocks && make_room(session)) continue;
-    close_if_it_has_large_records(session);
+    close_if_large_records_take(session, 1);
     if (!await_room(session, count + spare_blocks, deadline)) return false;
   }
   region.header().checkpoint.large_blocks_taken.fetch_add(count, std::memory_order_seq_cst);

@@ -20,23 +20,24 @@ std::uint64_t BlockHeader::compute_checksum(std::uint64_t offset) const {
                      offset);
 }
 
-void BlockBuilder::reset(std::uint64_t identity, std::uint64_t offset, bool follows_sync) {
+void BlockBuilder::reset(std::uint64_t identity) {
   header_ = {};
   header_.magic = BlockHeader::block_magic;
   header_.version = disk_version;
-  header_.follows_sync = follows_sync ? 1 : 0;
+  header_.follows_sync = 1;
   header_.identity = identity;
-  offset_ = offset;
   size_ = 0;
 }
 
 void BlockBuilder::add(std::span<const Entry> entries) {
-  constexpr std::size_t framing = sizeof(BlockHeader) + run_header_size + RecordHeader::bytes + 8;
+  constexpr std::size_t framing =
+      sizeof(BlockHeader) + run_header_size + RecordHeader::bytes + 8 + shm::page;
   for (const Entry& entry : entries) {
     const std::string_view body = Access::body(entry);
     if (buffer_.size() < size_ + framing + body.size()) [[unlikely]] {
-      buffer_.resize(size_ + size_ / 2 + framing + body.size());
+      buffer_.resize(size_ + std::min(size_, BlockHeader::target_size) + framing + body.size());
     }
+    if (header_.count != 0 && size_ - block_start_ >= BlockHeader::target_size) close_block();
     const bool new_block = header_.count == 0;
     if (new_block) {
       block_start_ = std::exchange(size_, size_ + sizeof(BlockHeader));
@@ -56,7 +57,6 @@ void BlockBuilder::add(std::span<const Entry> entries) {
     size_ += RecordHeader::bytes + body.size();
     header_.last_id = entry.id();
     ++header_.count;
-    if (size_ - block_start_ >= BlockHeader::target_size) close_block();
   }
 }
 
@@ -64,15 +64,21 @@ void BlockBuilder::close_block() {
   const std::size_t body_start = block_start_ + sizeof(BlockHeader);
   header_.body_size = static_cast<std::uint32_t>(size_ - body_start);
   header_.body_checksum = checksum_of({&buffer_[body_start], header_.body_size});
-  header_.checksum = header_.compute_checksum(offset_ + block_start_);
   store_bytes(&buffer_[block_start_], header_);
   while (size_ % 8 != 0) buffer_[size_++] = {};
   header_.count = 0;
   header_.follows_sync = 0;
 }
 
-std::span<const std::byte> BlockBuilder::finish() {
-  if (header_.count != 0) close_block();
+std::span<const std::byte> BlockBuilder::finish(std::uint64_t offset, std::size_t alignment) {
+  while ((offset + size_) % alignment != 0) buffer_[size_++] = {};
+  close_block();
+  for (std::size_t start = 0; start < size_;) {
+    auto header = load_bytes<BlockHeader>(&buffer_[start]);
+    header.checksum = header.compute_checksum(offset + start);
+    store_bytes(&buffer_[start], header);
+    start += header.size();
+  }
   return {buffer_.data(), size_};
 }
 
@@ -99,7 +105,7 @@ bool decode_block(const BlockHeader& header, std::span<const std::byte> body,
     Access::set(entries[index], id, header.first + index, body.data(), record);
     body = body.subspan(record.body_size());
   }
-  return body.empty() && entries.front().id() == header.first_id &&
+  return body.size() < shm::page && entries.front().id() == header.first_id &&
          entries.back().id() == header.last_id;
 }
 

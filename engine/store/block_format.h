@@ -7,6 +7,7 @@
 //   record: as in record.h, with no padding and no stubs
 
 #include <bit>
+#include <boost/align/aligned_allocator.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -53,19 +54,18 @@ std::uint64_t checksum_of(std::span<const std::byte> bytes, std::uint64_t seed =
 /// Packs entries, in order, into blocks in a buffer.
 class BlockBuilder {
  public:
-  /// Empties the buffer, whose bytes will go at `offset` in their file.
-  void reset(std::uint64_t identity, std::uint64_t offset, bool follows_sync);
+  void reset(std::uint64_t identity);
   void add(std::span<const Entry> entries);
-  /// Closes the last block, and returns them all.
-  std::span<const std::byte> finish();
+  /// Returns the blocks, made ready for `offset` in a file that is synced up to there. The last
+  /// one's body gets zeros at its end, up to a multiple of `alignment` in the file.
+  std::span<const std::byte> finish(std::uint64_t offset, std::size_t alignment);
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
   void close_block();
 
-  std::vector<std::byte> buffer_;
+  std::vector<std::byte, boost::alignment::aligned_allocator<std::byte, shm::page>> buffer_;
   std::size_t size_ = 0;
-  std::uint64_t offset_ = 0;
   BlockHeader header_{};
   std::size_t block_start_ = 0;
   /// Where the open run's count goes.

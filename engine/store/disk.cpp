@@ -12,13 +12,7 @@ void Disk::start(const Write& write) {
   for (std::size_t done = 0; done < write.bytes.size();) {
     done += write_some(*write.file, write.bytes.subspan(done), write.offset + done);
   }
-  if (write.sync) {
-    sync_data(*write.file);
-  } else {
-    // Only a hint: the disk starts on these bytes while the next are being made.
-    sync_file_range(write.file->get(), static_cast<off_t>(write.offset),
-                    static_cast<off_t>(write.bytes.size()), SYNC_FILE_RANGE_WRITE);
-  }
+  sync_data(*write.file);
 }
 
 std::size_t Disk::write_some(const shm::Descriptor& file, std::span<const std::byte> bytes,

@@ -23,15 +23,17 @@ class Disk {
     const shm::Descriptor* file = nullptr;
     std::span<const std::byte> bytes;
     std::uint64_t offset = 0;
-    /// Follow the write with an fdatasync.
-    bool sync = false;
+
+    /// Someone waits for just this write, so handing it to another thread would only delay it.
+    bool urgent = false;
   };
 
   virtual ~Disk() = default;
 
   [[nodiscard]] virtual IoMethod method() const { return IoMethod::pwrite; }
 
-  /// Starts a write. Its bytes must stay in place until finish(). One is under way at a time.
+  /// Starts a write and an fdatasync after it. Its bytes must stay in place until finish(). One is
+  /// under way at a time.
   virtual void start(const Write& write);
   /// Waits for the write under way, if any: for all of it, and for its sync.
   virtual void finish() {}

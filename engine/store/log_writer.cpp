@@ -8,7 +8,7 @@ void LogWriter::resume(const FileSpan& span) {
   if (file_ && size_of(file_) != span.bytes) close_file();
 }
 
-FileSpan LogWriter::write(Position mark, Position tail, std::uint64_t most_bytes) {
+FileSpan LogWriter::write(Position mark, std::uint64_t most_bytes, bool awaited) {
   if (span_.end != mark) close_file();
   try {
     const bool fresh = !file_;
@@ -17,7 +17,7 @@ FileSpan LogWriter::write(Position mark, Position tail, std::uint64_t most_bytes
       ++next_.serial;
       file_ = directory_.create(disk_, span_.file.name(), session_.region().charter().settings);
     }
-    const FileSpan written = append(tail, most_bytes);
+    const FileSpan written = append(most_bytes, awaited);
     if (fresh) disk_.sync_directory(directory_.descriptor());
     return span_ = written;
   } catch (const std::system_error& error) {
@@ -30,37 +30,40 @@ FileSpan LogWriter::write(Position mark, Position tail, std::uint64_t most_bytes
   }
 }
 
-FileSpan LogWriter::append(Position tail, std::uint64_t most_bytes) {
-  constexpr std::size_t bytes_per_write = 512 << 10;
-  constexpr std::size_t entries_per_read = 256;
-  FileSpan span = span_;
-  cursor_.seek(span.end);
-  for (std::size_t turn = 0;; ++turn) {
-    BlockBuilder& builder = builders_[turn % builders_.size()];
-    builder.reset(session_.region().charter().identity, span.bytes, turn == 0);
-    const auto enough = [&] {
-      return span.end == tail || span.bytes - span_.bytes + builder.size() >= most_bytes;
-    };
-    do {
-      loan_.lend_from(session_);
-      cursor_.read(loan_, entries_per_read, tail);
-      // Only a holder that has been replaced can find the entries gone.
-      if (loan_.empty()) session_.region().fail(Errc::busy, "another checkpointer has taken over");
-      builder.add(loan_.entries());
-      span.end = cursor_.position();
-      span.last = loan_.entries().back().id();
-      loan_.clear();
-    } while (!enough() && builder.size() < bytes_per_write);
-
-    const bool last = enough();
-    const std::span<const std::byte> bytes = builder.finish();
-    disk_.finish();
-    disk_.start({&file_, bytes, span.bytes, last});
-    span.bytes += bytes.size();
-    if (last) break;
+void LogWriter::fill(Load& load, Position first, std::uint64_t most_bytes) {
+  constexpr std::size_t entries_per_read = 128;
+  const Position tail = session_.tail().position;
+  load.first = Position::end_of_time;
+  load.blocks.reset(session_.region().charter().identity);
+  for (cursor_.seek(first); cursor_.position() < tail && load.blocks.size() < most_bytes;
+       loan_.clear()) {
+    loan_.lend_from(session_);
+    cursor_.read(loan_, entries_per_read, tail);
+    // Only a holder that has been replaced can find the entries gone.
+    if (loan_.empty()) session_.region().fail(Errc::busy, "another checkpointer has taken over");
+    load.blocks.add(loan_.entries());
+    load.first = first;
+    load.end = cursor_.position();
+    load.last = loan_.entries().back().id();
   }
+}
+
+FileSpan LogWriter::append(std::uint64_t most_bytes, bool awaited) {
+  constexpr std::size_t backlog_bytes = 256 << 10;
+  auto& [load, next] = loads_;
+  if (next.first == span_.end) {
+    std::swap(load, next);
+  } else {
+    fill(load, span_.end, most_bytes);
+  }
+  next.first = Position::end_of_time;
+  const bool backlog = load.blocks.size() >= backlog_bytes;
+  const bool brimful = load.blocks.size() >= most_bytes;
+  const std::span<const std::byte> bytes = load.blocks.finish(span_.bytes, backlog ? shm::page : 1);
+  disk_.start({&file_, bytes, span_.bytes, awaited && !backlog});
+  if (brimful) fill(next, load.end, most_bytes);
   disk_.finish();
-  return span;
+  return {load.last, span_.first, load.end, span_.file, span_.bytes + bytes.size()};
 }
 
 void LogWriter::discard_unsynced() noexcept {

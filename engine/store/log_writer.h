@@ -23,10 +23,10 @@ class LogWriter {
   /// Goes on in a file that its last writer left whole.
   void resume(const FileSpan& span);
 
-  /// Writes and syncs entries from `mark` towards `tail`, about `most_bytes` at most. Returns the
+  /// Writes and syncs entries from `mark` towards the tail, about `most_bytes` at most. Returns the
   /// file's span with them in it. After a failure the next call writes them again, to a new file:
   /// once a sync has failed, no later one on that file can be believed.
-  FileSpan write(Position mark, Position tail, std::uint64_t most_bytes);
+  FileSpan write(Position mark, std::uint64_t most_bytes, bool awaited);
 
   /// The next write starts a new file.
   void close_file() { file_ = {}; }
@@ -38,7 +38,16 @@ class LogWriter {
   [[nodiscard]] FileKey current_file() const { return file_ ? span_.file : next_; }
 
  private:
-  FileSpan append(Position tail, std::uint64_t most_bytes);
+  /// The entries of one write.
+  struct Load {
+    BlockBuilder blocks;
+    Position first = Position::end_of_time;
+    Position end{};
+    Id last;
+  };
+
+  void fill(Load& load, Position first, std::uint64_t most_bytes);
+  FileSpan append(std::uint64_t most_bytes, bool awaited);
   void discard_unsynced() noexcept;
 
   Session& session_;
@@ -50,7 +59,7 @@ class LogWriter {
   shm::Descriptor file_;
   FileSpan span_;
   /// One is filled while the other is being written.
-  std::array<BlockBuilder, 2> builders_;
+  std::array<Load, 2> loads_;
 };
 
 }  // namespace shmstream::engine

@@ -143,7 +143,7 @@ Tail Tenure::flush() {
   const Geometry& geometry = session_.region().geometry();
   // The mark rises several times in a lap of the region, so that producers need not stop.
   const std::uint64_t bytes_per_sync = std::min<std::uint64_t>(
-      std::uint64_t{geometry.block_size} * geometry.block_count / 3, 16 << 20);
+      std::uint64_t{geometry.block_size} * geometry.block_count / 5, 8 << 20);
   const std::uint64_t large_blocks = control_.large_blocks_taken.load(std::memory_order_seq_cst);
   const Tail tail = session_.tail();
   for (;;) {
@@ -157,7 +157,7 @@ Tail Tenure::flush() {
       writer_.close_file();
     }
     const std::uint64_t size_before = writer_.span() ? writer_.span()->bytes : 0;
-    const FileSpan span = writer_.write(mark, tail.position, std::min(bytes_per_sync, file_limit));
+    const FileSpan span = writer_.write(mark, std::min(bytes_per_sync, file_limit), hurried());
     publish([&](Transaction& tx, Mark& published) {
       extend_files(tx, span);
       published.position = span.end;
@@ -202,6 +202,7 @@ void Tenure::save_state(std::uint64_t tickets) {
       if (more) drop_file(tx, oldest);
       facts.mark = mark.position;
       facts.mark_id = mark.id;
+      facts.top = std::max(facts.top, mark.id);
     });
   }
   snapshot.files = list_files(session_);

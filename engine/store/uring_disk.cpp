@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "engine/store/disk.h"
+#include "shm/cpu.h"
 
 namespace shmstream::engine {
 namespace {
@@ -27,22 +28,19 @@ class UringDisk final : public Disk {
   [[nodiscard]] IoMethod method() const override { return IoMethod::io_uring; }
 
   void start(const Write& write) override {
+    if (write.urgent) return Disk::start(write);
     const int fd = write.file->get();
-    const auto size = static_cast<unsigned>(write.bytes.size());
+    direct_ = suits_direct_io(write) && fcntl(fd, F_SETFL, O_DIRECT) == 0;
     io_uring_sqe* first = io_uring_get_sqe(&ring_);
-    io_uring_prep_write(first, fd, write.bytes.data(), size, write.offset);
+    io_uring_prep_write(first, fd, write.bytes.data(), static_cast<unsigned>(write.bytes.size()),
+                        write.offset);
     io_uring_sqe_set_flags(first, IOSQE_IO_LINK);
     io_uring_sqe_set_data64(first, 0);
     io_uring_sqe* second = io_uring_get_sqe(&ring_);
-    if (write.sync) {
-      io_uring_prep_fsync(second, fd, IORING_FSYNC_DATASYNC);
-    } else {
-      io_uring_prep_sync_file_range(second, fd, size, write.offset, SYNC_FILE_RANGE_WRITE);
-    }
+    io_uring_prep_fsync(second, fd, IORING_FSYNC_DATASYNC);
     io_uring_sqe_set_data64(second, 1);
     under_way_ = write;
-    // A caller that syncs has nothing else to do, so finish() submits and waits in one call.
-    if (!write.sync) io_uring_submit(&ring_);
+    io_uring_submit(&ring_);
   }
 
   void finish() override {
@@ -55,22 +53,35 @@ class UringDisk final : public Disk {
          io_uring_cqe_seen(&ring_, done)) {
       results[done->user_data] = done->res;
     }
+    if (direct_) {
+      fcntl(write.file->get(), F_SETFL, 0);
+      // The device needs a coarser alignment, and has written nothing.
+      if (results[0] == -EINVAL) results[0] = 0;
+    }
     if (results[0] < 0)
       throw std::system_error(-results[0], std::generic_category(), "cannot write");
     // A short write cancels the request linked to it. The plain calls do the rest, or say why not.
     if (const auto written = static_cast<std::size_t>(results[0]); written < write.bytes.size()) {
-      return Disk::start(
-          {write.file, write.bytes.subspan(written), write.offset + written, write.sync});
+      return Disk::start({write.file, write.bytes.subspan(written), write.offset + written});
     }
-    if (results[1] < 0 && write.sync)
+    if (results[1] < 0)
       throw std::system_error(-results[1], std::generic_category(), "cannot sync");
   }
 
  private:
   static constexpr unsigned pair = 2;
 
+  /// Going round the page cache saves a copy. Only a backlog is written in whole pages.
+  static bool suits_direct_io(const Write& write) {
+    return (reinterpret_cast<std::uintptr_t>(write.bytes.data()) | write.bytes.size() |
+            write.offset) %
+               shm::page ==
+           0;
+  }
+
   io_uring ring_{};
   bool ready_;
+  bool direct_ = false;
   std::optional<Write> under_way_;
 };
 
