@@ -1,5 +1,6 @@
 #include "engine/api/binding.h"
 
+#include <algorithm>
 #include <array>
 
 #include "engine/log/rollover.h"
@@ -23,18 +24,19 @@ std::optional<DataDir> reach(const std::string& path) {
   }
 }
 
-void make_data_directory(Session& session, const std::string& path, Disk& disk) {
+/// Whether this is the process that built the region.
+bool is_builder(const Session& session) { return session.presence() == shm::Presence::first; }
+
+void fill_data_directory(Session& session, const DataDir& directory, Disk& disk) {
   const Charter& charter = session.region().charter();
-  std::optional<DataDir> directory;
-  while (!(directory = DataDir::open(path))) make_directory(path, charter.settings);
   // If it is removed after this, so is the directory that was just opened, and nothing lands in it.
   if (session.read(bounds_root).fate != Fate::open) return;
-  const Listing listing = directory->list();
+  const Listing listing = directory.list();
   if (listing.holds_stream() && !listing.markers.empty() &&
-      !directory->has(marker_name(charter.instance)))
+      !directory.has(marker_name(charter.instance)))
     return;
   // Its name, and those of the parents that were made for it, are durable before it holds a stream.
-  for (std::string parent = path; parent != parent_of(parent);) {
+  for (std::string parent = directory.path(); parent != parent_of(parent);) {
     parent = parent_of(parent);
     if (const std::optional<DataDir> above = reach(parent);
         above && access(parent.c_str(), W_OK) == 0) {
@@ -42,18 +44,40 @@ void make_data_directory(Session& session, const std::string& path, Disk& disk) 
     }
   }
   for (const std::uint64_t other : listing.markers) {
-    if (other != charter.instance) disk.unlink(directory->descriptor(), marker_name(other));
+    if (other != charter.instance) disk.unlink(directory.descriptor(), marker_name(other));
   }
-  directory->create(disk, marker_name(charter.instance), charter.settings);
+  directory.create(disk, marker_name(charter.instance), charter.settings);
   if (!listing.holds_stream()) {
     Snapshot empty;
     empty.facts.identity = charter.identity;
     empty.facts.settings = charter.settings;
     empty.facts.limits = session.read(limits_root);
     empty.facts.dedup.scanned_to = Position::end_of_time;
-    write_state(disk, *directory, 0, empty);
+    write_state(disk, directory, 0, empty);
   }
-  disk.sync_directory(directory->descriptor());
+  disk.sync_directory(directory.descriptor());
+}
+
+void make_data_directory(Session& session, const std::string& configured, Disk& disk) {
+  const Region& region = session.region();
+  // In another container the builder's path may lead elsewhere, and the log must have one home.
+  const std::uint64_t parent =
+      region.header().checkpoint.data_parent.load(std::memory_order_relaxed);
+  const auto paths = candidates(region, configured);
+  const auto path = std::ranges::find_if(paths, [&](const std::string& candidate) {
+    return is_builder(session) || directory_identity(parent_of(candidate)) == parent;
+  });
+  if (path == paths.end()) return;
+  for (;;) {
+    make_directory(*path, region.charter().settings);
+    try {
+      if (const std::optional<DataDir> directory = DataDir::open(*path))
+        return fill_data_directory(session, *directory, disk);
+    } catch (const std::system_error& error) {
+      // While it is empty, a late opener or remover can take it for remains.
+      if (error.code() != std::errc::no_such_file_or_directory) throw;
+    }
+  }
 }
 
 void take_over_directory(const Region& region, const std::string& configured, Disk& disk) {
@@ -79,7 +103,7 @@ void bind_directory(Attachment& attachment, Session& session, const std::string&
     if (charter.predecessor != 0) {
       take_over_directory(region, configured, disk);
     } else {
-      make_data_directory(session, charter.data_path.data(), disk);
+      make_data_directory(session, configured, disk);
     }
   }
 
@@ -92,7 +116,14 @@ void bind_directory(Attachment& attachment, Session& session, const std::string&
     }
     if (directory && directory->list().holds_stream()) other = std::move(directory);
   }
-  if (!other || session.read(bounds_root).fate != Fate::open) return;
+  if (session.read(bounds_root).fate != Fate::open) return;
+  if (!other) {
+    // If not even its builder has found a directory, the data that it was built from is gone.
+    const bool last_chance = is_builder(session) || !region.mapping().alive(shm::Presence::first);
+    if (last_chance && ready.load(std::memory_order_acquire) == 0)
+      close_log(session, Fate::orphaned);
+    return;
+  }
 
   // Another region was built from the same data. If this one has nothing more, it just gives way.
   const std::optional<Snapshot> saved = read_state(region.name(), *other).snapshot;

@@ -25,6 +25,14 @@ std::uint64_t this_boot() {
              : 0;
 }
 
+/// Where the regions' directory outlives a reboot, its files hold whatever the kernel last wrote.
+/// Ask before attaching: two openers must not take each other for proof that the region is in use.
+bool outlived_its_boot(const Region& region) {
+  const std::uint64_t boot = this_boot();
+  return boot != 0 && region.charter().boot != 0 && boot != region.charter().boot &&
+         !region.mapping().others_alive(shm::Presence::departed);
+}
+
 class Opener {
  public:
   Opener(std::string_view name, Options options, const DiskFactory& disks)
@@ -43,7 +51,7 @@ class Opener {
       if (!attachment) {
         const std::optional<DataDir> directory = DataDir::open(paths_.data);
         if (directory && directory->list().holds_stream()) {
-          attachment = rebuild(*directory);
+          attachment = try_to_rebuild(*directory);
         } else {
           if (directory) clear_remains(*directory);
           if (options_.create == Create::never) return nullptr;
@@ -78,10 +86,13 @@ class Opener {
 
  private:
   std::shared_ptr<Attachment> attach() {
-    shm::Descriptor file = open_region_file(paths_.region);
-    if (!file) return nullptr;
-    return std::make_shared<Attachment>(Region::attach(name_, paths_.region, std::move(file)),
-                                        options_, disks_);
+    while (shm::Descriptor file = open_region_file(paths_.region)) {
+      std::unique_ptr<Region> region = Region::attach(name_, paths_.region, std::move(file));
+      if (!outlived_its_boot(*region))
+        return std::make_shared<Attachment>(std::move(region), options_, disks_);
+      unlink_region_file(paths_.region, region->mapping().file());
+    }
+    return nullptr;
   }
 
   /// Null if another process published a region first.
@@ -97,9 +108,24 @@ class Opener {
     paths_.data.copy(charter.data_path.data(), paths_.data.size());
     std::unique_ptr<Region> region = Region::draft(name_, paths_.region, charter);
     if (options_.prefault) region->prefault();
+    if (region->durable()) {
+      make_directory(parent_of(paths_.data), charter.settings);
+      region->header().checkpoint.data_parent.store(directory_identity(parent_of(paths_.data)),
+                                                    std::memory_order_relaxed);
+    }
     auto attachment = std::make_shared<Attachment>(std::move(region), options_, disks_);
     restore(*Attachment::Lease(*attachment), snapshot);
     return attachment->region().publish() ? attachment : nullptr;
+  }
+
+  std::shared_ptr<Attachment> try_to_rebuild(const DataDir& directory) {
+    try {
+      return rebuild(directory);
+    } catch (const std::exception&) {
+      // Files change under an opener that another has overtaken, and that is no damage.
+      if (open_region_file(paths_.region) || !directory.list().holds_stream()) return nullptr;
+      throw;
+    }
   }
 
   std::shared_ptr<Attachment> rebuild(const DataDir& directory) {
@@ -140,14 +166,6 @@ class Opener {
   /// Finishes what is left to do for a published region. False if it has had to go.
   bool settle(Attachment& attachment, bool created) {
     const Region& region = attachment.region();
-    // Where the regions' directory outlives a reboot, its files hold whatever the kernel last
-    // wrote.
-    if (const std::uint64_t boot = this_boot();
-        boot != 0 && region.charter().boot != 0 && boot != region.charter().boot &&
-        !region.mapping().others_alive(attachment.presence())) {
-      unlink_region_file(paths_.region, region.mapping().file());
-      return false;
-    }
     const Attachment::Lease session(attachment);
     if (region.durable() && session->read(bounds_root).fate == Fate::open) {
       try {

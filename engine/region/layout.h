@@ -83,6 +83,8 @@ struct CheckpointControl {
   /// Count the blocks of large records. The difference has yet to take its place on disk.
   std::atomic<std::uint64_t> large_blocks_taken;
   std::atomic<std::uint64_t> large_blocks_written;
+  /// The directory_identity() of the data directory's parent, as the region's builder saw it.
+  std::atomic<std::uint64_t> data_parent;
 };
 
 struct Header {

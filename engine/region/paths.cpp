@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "engine/region/failure.h"
+#include "shm/directory.h"
 
 namespace shmstream {
 namespace {
@@ -118,17 +119,29 @@ std::vector<std::string> list_directory(const std::string& path) {
 }
 
 void make_directory(const std::string& path, const Settings& settings) {
+  const std::string failure = "cannot make the directory " + quote(path);
   int made = mkdir(path.c_str(), S_IRWXU);
   if (made != 0 && errno == ENOENT && parent_of(path) != path) {
     make_directory(parent_of(path), settings);
     made = mkdir(path.c_str(), S_IRWXU);
   }
+  if (made != 0 && errno != EEXIST) shm::throw_errno(failure);
   if (made == 0) {
-    set_ownership(shm::Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)), settings,
-                  true);
-  } else if (errno != EEXIST) {
-    shm::throw_errno("cannot make the directory " + quote(path));
+    // Another process may have taken it for remains already.
+    const shm::Descriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (directory || errno != ENOENT) set_ownership(directory, settings, true);
+    return;
   }
+  std::error_code ignored;
+  const fs::file_status there = fs::symlink_status(path, ignored);
+  if (fs::exists(there) && !fs::is_directory(there) && !fs::is_directory(path, ignored))
+    throw std::system_error(ENOTDIR, std::generic_category(), failure);
+}
+
+std::uint64_t directory_identity(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return 0;
+  return shm::Digest::of(std::to_string(status.st_ino), status.st_dev).low;
 }
 
 void set_ownership(const shm::Descriptor& file, const Settings& settings, bool directory) {

@@ -35,6 +35,8 @@ std::string parent_of(const std::string& path);
 std::vector<std::string> list_directory(const std::string& path);
 /// Makes a directory and its parents, open to those who may use the stream.
 void make_directory(const std::string& path, const Settings& settings);
+/// The same for one directory by whatever path or mount it is reached. Zero if it cannot be.
+std::uint64_t directory_identity(const std::string& path);
 /// Gives a new file or directory the stream's mode and group, whatever the umask.
 void set_ownership(const shm::Descriptor& file, const Settings& settings, bool directory);
 
