@@ -38,7 +38,8 @@ void Transaction::begin(unsigned attempt) {
   // A running committer finishes sooner alone than with help, so give it a moment.
   constexpr int patience = 64;
   for (int turn = 0;; ++turn) {
-    start_ = heap_.control.commit.load(std::memory_order_acquire);  // [commit]
+    // Not just acquire: this is also how a sleeper looks again after Signal::prepare().
+    start_ = heap_.control.commit.load(std::memory_order_seq_cst);  // [commit]
     if ((start_ & open_bit) == 0) return;
     if (turn < patience) {
       relax();
