@@ -120,6 +120,7 @@ bool Feed::await(shm::Deadline& deadline, Look&& look) {
       soon.remaining();
       const shm::Signal::Ticket ticket = signal().prepare();
       if (look()) return true;
+      session_.require_open();
       shm::Signal::wait(ticket, std::min({deadline.remaining(), due(), slow_tick}));
       spin_budget_ = soon.passed() ? spin_budget_ / 4 : longest_spin;
       if (look()) return true;
