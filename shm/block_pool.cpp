@@ -39,6 +39,14 @@ void BlockPool::loosen(Transaction& tx, Ref<Block> chain, SeatId holder, Block::
   block.use = use;
 }
 
+void BlockPool::retire(Transaction& tx, Ref<Block> chain, SeatId holder) {
+  loosen(tx, chain, holder, Block::Use::wiping);
+  if (const Ref<Block> rest = std::exchange(tx.edit(chain).next, {})) {
+    loosen(tx, rest, SeatId::none, Block::Use::wiping);
+    ++parked;
+  }
+}
+
 void BlockPool::hand_over(Transaction& tx, Ref<Block> chain, SeatId holder) {
   Block& block = tx.edit(chain);
   if (block.holder == SeatId::none) --parked;
@@ -60,6 +68,8 @@ void BlockPool::finish(Transaction& tx, Ref<Block> chain) {
 }
 
 void BlockPool::attach(Transaction& tx, Ref<Block> chain, Ref<Block> host) {
+  if (find_loose(tx, [&](Ref<Block> ref, const Block&) { return ref == host; }))
+    return hand_over(tx, chain, SeatId::none);
   unlist(tx, chain);
   splice(tx, chain, tx.edit(host).next);
 }

@@ -4,9 +4,10 @@
 //
 //   clean  --take-->  in service  --retire-->  loose  --finish-->  clean
 //
-// or not yet reserved from the file system. Blocks travel in chains, and a pin on the first
-// protects the whole chain. A loose chain is held by a seat, whose reaper takes it over, or is
-// parked until its pins are gone. What makes a block clean is for its user to say.
+// or not yet reserved from the file system. Blocks travel in chains. A loose chain is held by a
+// seat, whose reaper takes it over, or is parked. A pin keeps one block parked and never a chain,
+// so that a handle which is idle or stopped holds little. What makes a block clean is for its user
+// to say.
 
 #include <cstdint>
 
@@ -43,11 +44,13 @@ struct BlockPool {
   [[nodiscard]] Ref<Block> take(Transaction& tx, std::uint32_t count);
 
   void loosen(Transaction& tx, Ref<Block> chain, SeatId holder, Block::Use use);
+  /// Takes a chain out of service. Its first block goes to `holder`, and the others are parked.
+  void retire(Transaction& tx, Ref<Block> chain, SeatId holder);
   /// Gives a loose chain to another holder. SeatId::none parks it.
   void hand_over(Transaction& tx, Ref<Block> chain, SeatId holder);
   /// Returns a loose chain, wiped, to the clean list.
   void finish(Transaction& tx, Ref<Block> chain);
-  /// Joins a loose chain to `host`, so that it shares that one's fate.
+  /// Joins a loose chain to the pinned block `host`, or parks it if that has been retired.
   void attach(Transaction& tx, Ref<Block> chain, Ref<Block> host);
 
   /// The first loose chain for which `match(ref, block)` holds, or null.

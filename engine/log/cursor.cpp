@@ -180,7 +180,12 @@ bool Cursor::decode(Loan& loan, std::span<Entry> out, std::uint32_t runs) {
     if (place.offset == 0) place.offset = run.offset();
     if (RecordHeader header = view_.record(place.offset); header.is(RecordHeader::large))
         [[unlikely]] {
-      const std::byte* body = gather(session_.region(), view_, place.offset, header, loan);
+      const std::byte* body = gather(session_, view_, place.offset, header, loan);
+      if (body == nullptr) {
+        // The next enter() finds that the segment has left.
+        full = entry;
+        break;
+      }
       Access::set(*entry, view_.last_id(run), view_.segment().first + place.index, body, header);
       place = {place.slot + 1, place.index + 1, 0, 0};
       full = ++entry;

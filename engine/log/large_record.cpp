@@ -94,8 +94,9 @@ bool scatter(Session& session, const Encoded& payload, shm::Deadline& deadline,
   return true;
 }
 
-const std::byte* gather(const Region& region, const SegmentView& view, std::uint32_t offset,
+const std::byte* gather(const Session& session, const SegmentView& view, std::uint32_t offset,
                         RecordHeader& header, Loan& loan) {
+  const Region& region = session.region();
   const Stub stub(view, offset, header);
   const std::uint32_t size = stub.word(0);
   if (size > max_entry_size(region.geometry())) region.damaged("a large record has a wrong size");
@@ -105,6 +106,8 @@ const std::byte* gather(const Region& region, const SegmentView& view, std::uint
     std::memcpy(body + stub.prefix + done, region.block(stub.word(1 + done / view.size())),
                 std::min<std::size_t>(size - done, view.size()));
   }
+  std::atomic_thread_fence(std::memory_order_acquire);
+  if (!session.glance().resident(view.segment())) return nullptr;
   header.bits =
       (header.bits & (RecordHeader::has_fields | RecordHeader::keyed)) | (stub.prefix + size);
   return body;

@@ -15,6 +15,11 @@ Ref<Block> chain_held_by(Transaction& tx, shm::SeatId seat) {
       tx, [&](Ref<Block>, const Block& block) { return block.holder == seat; });
 }
 
+/// Only a lone block can have been a segment. A pin on any other is about to fail its check.
+bool is_pinned(const Region& region, Ref<Block> ref, const Block& block) {
+  return !block.next && region.seats().pinned(ref.index);
+}
+
 /// Whether the swap that `seat` meant to make published the large record that starts in `first`.
 bool was_published(Session& session, const shm::Seat& seat, const Block& first) {
   // The intent is set only while the pin is good, so that block is still the same segment.
@@ -35,7 +40,7 @@ bool was_published(Session& session, const shm::Seat& seat, const Block& first) 
 
 bool wipe(Session& session, Ref<Block> chain, bool thoroughly) {
   const Region& region = session.region();
-  if (region.seats().pinned(chain.index)) {
+  if (is_pinned(region, chain, session.read(chain))) {
     session.transact(
         [&](Transaction& tx) { tx.edit(pool_root).hand_over(tx, chain, shm::SeatId::none); });
     return false;
@@ -63,7 +68,7 @@ bool wipe(Session& session, Ref<Block> chain, bool thoroughly) {
 
 Ref<Block> unpinned_parked(Transaction& tx, const Region& region) {
   return tx.get(pool_root).find_loose(tx, [&](Ref<Block> ref, const Block& block) {
-    return block.holder == shm::SeatId::none && !region.seats().pinned(ref.index);
+    return block.holder == shm::SeatId::none && !is_pinned(region, ref, block);
   });
 }
 

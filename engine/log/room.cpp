@@ -39,7 +39,7 @@ Verdict judge_oldest(Transaction& tx, Session& session, bool pressed) {
   return {dedup_scanned_to(tx) < end ? Obstacle::dedup : Obstacle::none, trims};
 }
 
-/// Takes the oldest segment out of service, and gives its blocks to `seat`.
+/// Takes the oldest segment out of service, and gives its block to `seat`.
 Ref<shm::Block> retire_oldest(Transaction& tx, shm::SeatId seat) {
   Log& log = tx.edit(log_root);
   const Ref<Segment> oldest = log.by_position.first(tx);
@@ -52,7 +52,7 @@ Ref<shm::Block> retire_oldest(Transaction& tx, shm::SeatId seat) {
   log.oldest_end = after_next ? tx.get(after_next).first : Position::end_of_time;
   log.resident_first = next.first;
   tx.edit(bounds_root).oldest_segment = next.number;  // [pin]
-  tx.edit(pool_root).loosen(tx, leaving.block, seat, shm::Block::Use::wiping);
+  tx.edit(pool_root).retire(tx, leaving.block, seat);
   return leaving.block;
 }
 
@@ -72,9 +72,11 @@ bool release(Session& session, bool pressed) {
       absorb_keys(session);
     } else if (obstacle != Obstacle::none) {
       return freed;
-    } else if (chain && wipe(session, chain)) {
-      if (pressed) return true;
-      freed = true;
+    } else if (chain) {
+      // The blocks of its large records have been parked.
+      freed = wipe_parked(session) || freed;
+      freed = wipe(session, chain) || freed;
+      if (freed && pressed) return true;
     }
   }
 }

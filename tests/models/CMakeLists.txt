@@ -4,8 +4,5 @@ foreach(model IN ITEMS append commit deliver sleep)
   set_tests_properties(model_${model} PROPERTIES TIMEOUT 300 LABELS models SKIP_RETURN_CODE 77)
 endforeach()
 
-# The shared library exports only the public API.
-if(NOT BUILD_SHARED_LIBS)
-  find_package(fmt 9 REQUIRED)
-  shmstream_test(races_test LABELS faults SOURCES races_test.cpp LIBRARIES fmt::fmt)
-endif()
+find_package(fmt 9 REQUIRED)
+shmstream_test(races_test LABELS faults SOURCES races_test.cpp LIBRARIES fmt::fmt)
