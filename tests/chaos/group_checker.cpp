@@ -23,20 +23,18 @@ struct Delivery {
 /// What the members of one group recorded.
 struct GroupHistory {
   std::vector<Delivery> deliveries;
-  /// The deaths that may have cut a delivery out of the record.
-  std::vector<Clock::time_point> deaths_in_reads;
+  /// For each read that a death cut out of the record, when its entries could next be delivered.
+  std::vector<Clock::time_point> lost_reads;
   std::uint64_t acked = 0;
   /// Entries in the acks that a death cut short.
   std::uint64_t acks_in_doubt = 0;
   std::uint64_t missed = 0;
 
-  void add(const History& history, bool exclusive);
-  [[nodiscard]] bool death_between(Clock::time_point from, Clock::time_point to) const {
-    return std::ranges::any_of(deaths_in_reads, [&](auto at) { return from <= at && at <= to; });
-  }
+  void add(const History& history, const GroupPlan& group);
 };
 
-void GroupHistory::add(const History& history, bool exclusive) {
+void GroupHistory::add(const History& history, const GroupPlan& group) {
+  const shmstream::Millis lease = group.settings.redeliver_after;
   using Kind = Event::Kind;
   std::size_t first = deliveries.size();
   Clock::time_point asked;
@@ -51,7 +49,7 @@ void GroupHistory::add(const History& history, bool exclusive) {
       delivery.surely_acked |= event.kind == Kind::acked && event.count == held.size();
     }
     if (event.kind == Kind::acked) {
-      if (exclusive && event.count != held.size()) {
+      if (!group.no_ack && lease.count() == 0 && event.count != held.size()) {
         violation("a live consumer lost some of its batch from {}", held.front().id.str());
       }
       acked += event.count;
@@ -59,7 +57,7 @@ void GroupHistory::add(const History& history, bool exclusive) {
     if (event.kind == Kind::missed) missed += event.count;
     if (event.kind == Kind::died && previous == Kind::acking) acks_in_doubt += held.size();
     if (event.kind == Kind::died && previous >= Kind::reading && previous <= Kind::missed) {
-      deaths_in_reads.push_back(event.at);
+      lost_reads.push_back(lease.count() == 0 ? event.at : std::min(event.at, asked + lease));
     }
     if (event.kind == Kind::reading) asked = event.at;
     if (event.kind == Kind::reading || event.kind == Kind::died) first = deliveries.size();
@@ -86,7 +84,7 @@ void check_cause(const GroupPlan& group, const GroupHistory& seen, const Deliver
     }
   }
   if (delivery.number != (before != nullptr ? before->number : 0) + 1 &&
-      !seen.death_between({}, delivery.got)) {
+      std::ranges::none_of(seen.lost_reads, [&](auto at) { return at <= delivery.got; })) {
     fail("skipped a number");
   }
   const std::uint32_t most = group.no_ack ? 1 : group.settings.max_deliveries;
@@ -100,7 +98,7 @@ void check_group(const Order& order, const Plan& plan, const Board& board, const
   GroupHistory seen;
   for (std::size_t index = 0; index < roles.size(); ++index) {
     if (roles[index].group != &group) continue;
-    seen.add(board.histories[index], !group.no_ack && group.settings.redeliver_after.count() == 0);
+    seen.add(board.histories[index], group);
   }
   std::ranges::sort(seen.deliveries, {},
                     [](const Delivery& d) { return std::tie(d.id, d.number); });
@@ -128,7 +126,7 @@ void check_group(const Order& order, const Plan& plan, const Board& board, const
   const std::uint64_t added = order.items().size() + order.unseen();
   const std::uint64_t sure =
       (group.no_ack ? seen.deliveries.size() : seen.acked) + info.missed + info.dead_lettered;
-  const std::uint64_t dropped = group.no_ack ? seen.deaths_in_reads.size() * most_per_read : 0;
+  const std::uint64_t dropped = group.no_ack ? seen.lost_reads.size() * most_per_read : 0;
   const auto require = [&](bool holds, std::string_view what) {
     if (holds) return;
     violation(
@@ -142,9 +140,8 @@ void check_group(const Order& order, const Plan& plan, const Board& board, const
           "was overtaken");
   require(unsettled <= info.missed + dropped, "lost entries");
   require(sure <= added && added <= sure + seen.acks_in_doubt + dropped + erased, "miscounted");
-  require(
-      seen.missed == info.missed || (seen.missed < info.missed && seen.death_between({}, never)),
-      "was not told of its gaps");
+  require(seen.missed == info.missed || (seen.missed < info.missed && !seen.lost_reads.empty()),
+          "was not told of its gaps");
   // A move that a kill cuts short is not counted if the entry is dropped before it is repeated.
   require(info.dead_lettered <= letters.size() + info.missed + erased &&
               letters.size() <= info.dead_lettered + info.missed + erased,
