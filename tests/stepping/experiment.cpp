@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 
 #include "tests/support/shared.h"
@@ -72,6 +73,8 @@ class Experiment::Trial {
       options_.checkpoint = false;
       const std::string result = act ? act(Stream::open(stream_name, options_)) : by_name(options_);
       result.copy(result_->data(), result_->size() - 1);
+      // Unlike a return, this saves the counts of a coverage build.
+      std::exit(0);
     });
   }
 
