@@ -48,7 +48,10 @@ def pkg_config(prefix, run):
 def git_url(checkout, run, tmp_path):
     """A repository of the sources as they are now, committed or not."""
     copy = tmp_path / "repository"
-    shutil.copytree(checkout, copy, ignore=shutil.ignore_patterns("build", "build-*", ".git"))
+    builds = [cache.parent.name for cache in checkout.glob("*/CMakeCache.txt")]
+    shutil.copytree(
+        checkout, copy, ignore=shutil.ignore_patterns(".*", "build", "build-*", *builds)
+    )
     git = ["git", "-C", copy, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     run(*git, "init", "--initial-branch=main")
     run(*git, "add", ".")

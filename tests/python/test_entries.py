@@ -92,6 +92,7 @@ def test_a_batch_reads_like_a_sequence(stream):
 
 def test_ids():
     assert Id.parse("5-1") == Id(5, 1) > Id.parse(b"5") == Id(5)
+    assert Id.parse("5-1") in {Id(5, 1)}
     assert f"{Id(5, 1)}" == "5-1"
     moment = datetime(2024, 2, 29, 12, 0, 0, 7000, timezone.utc)
     assert Id.at(moment).time == moment

@@ -69,6 +69,9 @@ py::object to_id(Id id) {
   py::object pair = owned(id_type->tp_alloc(id_type, 2));
   PyTuple_SET_ITEM(pair.ptr(), 0, millisecond_object(id.ms).release().ptr());
   PyTuple_SET_ITEM(pair.ptr(), 1, owned(PyLong_FromUnsignedLongLong(id.seq)).release().ptr());
+#if PY_VERSION_HEX >= 0x030E0000
+  reinterpret_cast<PyTupleObject*>(pair.ptr())->ob_hash = -1;  // Not computed yet.
+#endif
   PyObject_GC_UnTrack(pair.ptr());  // Two integers are in no cycle: spare the collector the visit.
   return pair;
 }
