@@ -58,8 +58,8 @@ bool deliver_new(Session& session, Cursor& cursor, GroupCursor seen, const NewEn
   // A cursor that was set above the top hides the entries that have since landed below it.
   const bool hidden = loan.size() > first && loan.entries()[first].id() <= seen.last_id;
   if (hidden) {
+    cursor.seek(pass_hidden(session, loan.entries()[first], seen.last_id));
     loan.truncate(first);
-    cursor.seek(resolve(session, From::after(seen.last_id)).position);
   }
   std::span<const Entry> rest = loan.entries().subspan(first);
   const std::uint64_t now = session.now_ms();

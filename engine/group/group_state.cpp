@@ -80,6 +80,9 @@ std::uint32_t GroupState::dismiss_step(Ref<Member> member, Rows fate) const {
     rows().release(run, 0, run.deliveries);
     count_event(tx_);
   }
+  tx_.require(!run || rows().owned_from(member, Id::min()).first_id() != run.first_id() ||
+                  tx_.get(member).rows.empty(),
+              "its pending list disagrees with itself");
   return run.size();
 }
 

@@ -4,6 +4,14 @@
 
 namespace shmstream::engine {
 
+Run PendingRows::value(Ref<Run> ref) const {
+  if (!ref) return {};
+  const Run run = tx_.get(ref);
+  // Every walk over the rows relies on this to move forward.
+  tx_.require(run.well_formed(), "a run of pending rows is malformed");
+  return run;
+}
+
 Run PendingRows::from(const RunsById& tree, Id id) const {
   const Run run = value(tree.ceiling(tx_, to_key(id)));
   if (const Run rows = run.from(id); rows || !run) return rows;

@@ -38,7 +38,7 @@ class PendingRows {
   bool put(Run rows);
 
  private:
-  [[nodiscard]] Run value(Ref<Run> ref) const { return ref ? tx_.get(ref) : Run{}; }
+  [[nodiscard]] Run value(Ref<Run> ref) const;
   [[nodiscard]] Run from(const RunsById& tree, Id id) const;
   bool clear(Id first, Id last);
   /// Takes in the run just before `rows`, if that was delivered the same way a moment ago.

@@ -56,6 +56,9 @@ struct Run {
   [[nodiscard]] Position first_position() const {
     return Position{ordinal(position) & ~no_entry} - reach();
   }
+  [[nodiscard]] bool well_formed() const {
+    return mask != 0 && last.seq >= reach() && ordinal(position) >= reach();
+  }
   [[nodiscard]] bool has_entries() const { return (ordinal(position) & no_entry) == 0; }
 
   // Some of the rows.

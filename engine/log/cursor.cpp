@@ -47,6 +47,8 @@ void Cursor::read(Loan& loan, std::size_t max, Position until) {
     const bool more = decode(loan, out, runs) || runs - first_slot >= out.size();
     slots += place_.slot - first_slot;
     loan.secure(view_, first);
+    if (!more && place_.slot >= view_.capacity() && view_.slot(place_.slot).is_run()) [[unlikely]]
+      session_.region().damaged("a segment has a run in place of its seal");
     if (!more && (view_.slot(place_.slot).is_run() ? !loan.empty() : !cross_seal())) {
       drained_ = slots;
       return;

@@ -30,6 +30,12 @@ Tail resolve(Session& session, From from) {
           *from.skip};
 }
 
+Position pass_hidden(Session& session, const Entry& entry, Id skip) {
+  const Position next = resolve(session, From::after(skip)).position;
+  if (next <= Access::position(entry)) session.region().damaged("its IDs do not rise");
+  return next;
+}
+
 Feed::Feed(std::shared_ptr<Host> host, SeatKind kind, Manner manner)
     : host_(std::move(host)),
       session_(*host_, kind),
@@ -62,8 +68,8 @@ void Feed::fetch(Loan& loan, std::size_t max) {
   cursor_.read(loan, max, until());
   // A start beyond the top hides the entries that are appended below it.
   while (!loan.empty() && loan.entries().front().id() <= skip_) [[unlikely]] {
+      cursor_.seek(pass_hidden(session_, loan.entries().front(), skip_));
       loan.truncate(0);
-      cursor_.seek(resolve(session_, From::after(skip_)).position);
       cursor_.read(loan, max, until());
     }
 }

@@ -80,6 +80,8 @@ struct CheckpointControl {
   std::atomic<std::uint64_t> last_round_ms;
   /// Counts the rounds that failed.
   std::atomic<std::uint64_t> failures;
+  /// Counts the times that damage to the region kept the checkpointer from saying so.
+  std::atomic<std::uint64_t> breakdowns;
   /// Count the blocks of large records. The difference has yet to take its place on disk.
   std::atomic<std::uint64_t> large_blocks_taken;
   std::atomic<std::uint64_t> large_blocks_written;

@@ -22,6 +22,8 @@ bool await(Session& session, Timeout timeout, Done&& done) {
   std::atomic<std::uint64_t>& failures = region.header().checkpoint.failures;
   // An old failure may have been mended, so only one from now on counts.
   const std::uint64_t failures_before = failures.load(std::memory_order_seq_cst);
+  const std::atomic<std::uint64_t>& breakdowns = region.header().checkpoint.breakdowns;
+  const std::uint64_t breakdowns_before = breakdowns.load(std::memory_order_seq_cst);
   shm::Deadline deadline(timeout);
   for (bool waited = false; !done(session.read(mark_root)); waited = true) {
     if (failures.load(std::memory_order_seq_cst) != failures_before) {
@@ -30,6 +32,8 @@ bool await(Session& session, Timeout timeout, Done&& done) {
                     fmt::format("the checkpointer failed, and goes on trying: {}", error));
       }
     }
+    if (breakdowns.load(std::memory_order_seq_cst) != breakdowns_before)
+      region.damaged("its checkpointer cannot go on");
     if (waited) notice_orphan(session);
     // An orphan's checkpointer makes one last round.
     if (session.glance().fate() == Fate::removed ||

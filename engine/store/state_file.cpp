@@ -92,7 +92,7 @@ bool is_coherent(const Snapshot& snapshot) {
   const Snapshot::Facts& facts = snapshot.facts;
   const auto within = [&](Position position) { return position <= facts.mark; };
   const auto good_run = [&](const SavedRun& run) {
-    return run.mask != 0 && run.last.seq >= std::bit_width(run.mask) - 1U &&
+    return Run{run.last, run.position, run.mask, {}, {}, 0}.well_formed() &&
            within(Position{ordinal(run.position) & ~Run::no_entry});
   };
   const auto good_group = [&](const SavedGroup& group) {

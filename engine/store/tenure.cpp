@@ -77,7 +77,8 @@ std::uint64_t Tenure::foreign_commits() const {
 }
 
 bool Tenure::hurried() const {
-  return control_.wanted.load(std::memory_order_seq_cst) > ordinal(flushed_to_) ||
+  return (control_.wanted.load(std::memory_order_seq_cst) > ordinal(flushed_to_) &&
+          session_.tail().position > flushed_to_) ||
          control_.tickets.load(std::memory_order_seq_cst) > tickets_done_;
 }
 
