@@ -164,6 +164,16 @@ def test_a_full_stream_parks_only_its_own_clients(serve):
     assert [writer.read() for _ in range(1002)][-1] == [f"{n}-0" for n in range(1, 1001)]
 
 
+def test_xsetid_waits_for_room_like_an_append(serve):
+    gateway = serve("--storage", "memory", "--memory", "1M", "--timeout", "1h")
+    writer, r = gateway.connect(), gateway.connect()
+    writer.socket.sendall(b"MULTI\n" + 800 * encode(["XADD", "s", "*", "f", "x" * KIB]) + b"EXEC\n")
+    eventually(lambda: r.info("blocked_clients") == "1")
+    setter = gateway.block("XSETID s 99999999999999")
+    r("XTRIM s MAXLEN 0")
+    assert setter.read() == "OK"
+
+
 def test_a_stream_that_stays_full_refuses_and_loses_nothing(serve):
     r = serve("--storage", "memory", "--memory", "1M", "--timeout", "50ms").connect()
     r.fill(1)

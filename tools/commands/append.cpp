@@ -151,20 +151,6 @@ std::optional<shmstream::Appended> try_add(Key& key, const AddRequest& request,
   }
 }
 
-void wait_for_room(Call& call, const shmstream::Stream& stream) {
-  // The rest of a pipeline must not sit out the whole timeout again, command by command.
-  constexpr std::chrono::seconds remembered{1};
-  const auto now = Clock::now();
-  auto& refused = call.client.refused_room;
-  if (call.timed_out) refused = now;
-  if (refused && now - *refused < remembered) {
-    fail(fmt::format("OOM stream '{}' is full: {}", stream.name(), stream.info().full_because));
-  }
-  call.wait = Wait{.what = Wait::For::room, .command = {call.args.begin(), call.args.end()}};
-  const shmstream::Timeout timeout = call.instance.keys.options().append_timeout;
-  if (timeout < Clock::time_point::max() - now) call.wait->deadline = now + timeout;
-}
-
 }  // namespace
 
 void xadd(Call& call) {
@@ -184,7 +170,7 @@ void xadd(Call& call) {
   if (!appended && request.trim.given() && request.trim.apply(*key, 1) != 0) {
     appended = try_add(*key, request, fields);
   }
-  if (!appended) return wait_for_room(call, key->stream());
+  if (!appended) return call.wait_for_room(key->stream());
 
   call.reply.id(appended->id);
   if (appended->duplicate) return;

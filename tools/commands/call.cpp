@@ -18,6 +18,20 @@ void Call::check_reply_size() const {
   }
 }
 
+void Call::wait_for_room(const shmstream::Stream& stream) const {
+  // The rest of a pipeline must not sit out the whole timeout again, command by command.
+  constexpr std::chrono::seconds remembered{1};
+  const auto now = Clock::now();
+  auto& refused = client.refused_room;
+  if (timed_out) refused = now;
+  if (refused && now - *refused < remembered) {
+    fail(fmt::format("OOM stream '{}' is full: {}", stream.name(), stream.info().full_because));
+  }
+  wait = Wait{.what = Wait::For::room, .command = {args.begin(), args.end()}};
+  const shmstream::Timeout timeout = instance.append_timeout;
+  if (timeout < Clock::time_point::max() - now) wait->deadline = now + timeout;
+}
+
 shmstream::Group require_group(const shmstream::Stream& stream, std::string_view name) {
   auto group = stream.find_group(name);
   if (!group) {

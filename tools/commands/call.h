@@ -62,6 +62,9 @@ struct Call {
   }
   /// Fails if reply_is_full().
   void check_reply_size() const;
+
+  /// Sets `wait`, or fails with OOM if the client has waited long enough.
+  void wait_for_room(const shmstream::Stream& stream) const;
 };
 
 /// Fails with NOGROUP, in the words of XGROUP and XINFO.

@@ -75,7 +75,8 @@ void xsetid(Call& call) {
     stream.set_top(change);
   } catch (const shmstream::Error& error) {
     if (error.code() == Errc::id_too_small) fail(too_small);
-    throw;
+    if (error.code() != Errc::full) throw;
+    return call.wait_for_room(stream);
   }
   call.reply.ok();
 }

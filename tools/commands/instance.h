@@ -8,7 +8,6 @@
 #include <map>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "tools/commands/keyspace.h"
@@ -39,9 +38,12 @@ struct Statistics {
 /// What all sessions share: the part of a Redis server that is not a connection. One thread uses
 /// it.
 struct Instance {
-  explicit Instance(shmstream::Options options) : keys(std::move(options)) {}
+  explicit Instance(const shmstream::Options& options)
+      : keys(options), append_timeout(options.append_timeout) {}
 
   Keyspace keys;
+  /// How long a command waits for room in a full stream.
+  shmstream::Timeout append_timeout;
   /// What AUTH must give, or empty.
   std::string password;
   std::size_t max_request = std::numeric_limits<std::size_t>::max();

@@ -20,7 +20,8 @@ shmstream::Options without_settings(const shmstream::Options& options) {
   return {.location = options.location,
           .prefault = options.prefault,
           .checkpoint = options.checkpoint,
-          .io = options.io};
+          .io = options.io,
+          .append_timeout = options.append_timeout};
 }
 
 }  // namespace
@@ -29,6 +30,7 @@ Keyspace::Keyspace(shmstream::Options options)
     : options_(std::move(options)), capacity_(open_stream_capacity()) {
   options_.location = options_.location.resolved();
   options_.create = shmstream::Create::exclusive;
+  options_.append_timeout = {};  // No call may sleep: the session waits instead.
 }
 
 Key* Keyspace::find(std::string_view name) {
@@ -58,7 +60,11 @@ Key& Keyspace::keep(std::string_view name, shmstream::Stream stream) {
     const auto oldest =
         std::ranges::min_element(open_, {}, [](const auto& it) { return it.second.last_use_; });
     const Key closing = std::move(open_.extract(oldest).mapped());
-    if (closing.changed_ && !closing.stream_.gone()) closing.stream_.sync();
+    try {
+      if (closing.changed_ && !closing.stream_.gone()) closing.stream_.sync();
+    } catch (const shmstream::Error&) {
+      sync_failure_ = std::current_exception();  // It is not the fault of the command at hand.
+    }
   }
   Key& key = open_.emplace(name, std::move(stream)).first->second;
   key.last_use_ = ++uses_;
@@ -81,6 +87,7 @@ void Keyspace::sync() {
   for (auto& [name, key] : open_) {
     if (std::exchange(key.changed_, false)) key.stream_.sync();
   }
+  if (sync_failure_) std::rethrow_exception(std::exchange(sync_failure_, nullptr));
 }
 
 void Keyspace::close_gone() {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <optional>
 #include <string>
@@ -70,6 +71,8 @@ class Keyspace {
   shmstream::Options options_;
   std::size_t capacity_;
   std::unordered_map<std::string, Key, Hash, std::equal_to<>> open_;
+  /// From a stream that was closed to make room, for sync() to report.
+  std::exception_ptr sync_failure_;
   std::uint64_t uses_ = 0;
   std::uint64_t uses_at_last_sweep_ = 0;
 };
