@@ -140,14 +140,17 @@ Facts Experiment::run(Fault fault, const Approach& approach) const {
     survivor.check_mark();
     facts["the rival's result"] = operation_.rival(survivor.stream());
   } else {
-    const std::unique_ptr<Tracee> victim = trial.start_victim();
-    approach(*victim);
+    std::vector<std::unique_ptr<Tracee>> victims;
+    while (victims.size() != operation_.stops)
+      approach(*victims.emplace_back(trial.start_victim()));
     facts["the rival's result"] = operation_.rival(survivor.stream());
     if (fault == Fault::lap) survivor.lap();
-    if (operation_.flow == Operation::Flow::sleeps && !victim->is_woken()) {
-      throw std::runtime_error("the victim slept through an append");
+    for (const auto& victim : victims) {
+      if (operation_.flow == Operation::Flow::sleeps && !victim->is_woken()) {
+        throw std::runtime_error("the victim slept through an append");
+      }
+      if (victim->finish() != 0) throw std::runtime_error("the victim failed once it was resumed");
     }
-    if (victim->finish() != 0) throw std::runtime_error("the victim failed once it was resumed");
     facts[victim_fact] = trial.result();
   }
   survivor.observe("afterwards");

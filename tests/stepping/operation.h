@@ -88,8 +88,9 @@ struct Operation {
   bool stepwise = false;
   /// What else a fact may be when the fault comes between two steps.
   std::vector<std::string> between{};
-  /// How many victims in a row die at the same point.
+  /// How many victims in a row die at the same point, and how many are stopped there at once.
   int deaths = 1;
+  std::size_t stops = 1;
 
   friend void PrintTo(const Operation& operation, std::ostream* out) { *out << operation.name; }
 };
