@@ -78,7 +78,11 @@ Found Session::locate(Id id) {
     if (view) found = view.find(id);
     on_disk = on_disk && !view && id != Id::min() && region_.durable();
   }
-  if (on_disk) found = archive().find(*this, id);
+  if (on_disk) {
+    found = archive().find(*this, id);
+    // A trim may have taken the file during the search.
+    head = glance_.head();
+  }
   return found.position < head ? Found{head, false} : found;
 }
 
