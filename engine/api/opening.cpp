@@ -1,6 +1,8 @@
 #include "engine/api/opening.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 #include <thread>
 
@@ -28,6 +30,10 @@ std::uint64_t this_boot() {
 /// Where the regions' directory outlives a reboot, its files hold whatever the kernel last wrote.
 /// Ask before attaching: two openers must not take each other for proof that the region is in use.
 bool outlived_its_boot(const Region& region) {
+  // A tmpfs cannot, and some containers have a boot ID of their own.
+  struct statfs system {};
+  if (fstatfs(region.mapping().file().get(), &system) == 0 && system.f_type == TMPFS_MAGIC)
+    return false;
   const std::uint64_t boot = this_boot();
   return boot != 0 && region.charter().boot != 0 && boot != region.charter().boot &&
          !region.mapping().others_alive(shm::Presence::departed);

@@ -101,6 +101,22 @@ TEST(OpeningRace, AFileInPlaceOfTheDataDirectoryIsNotTakenForARival) {
               testing::ThrowsMessage<Error>(testing::HasSubstr(path)));
 }
 
+TEST(OpeningRace, AnotherBootIdDoesNotCondemnARegionOnTmpfs) {
+  const Sandbox sandbox;
+  sandbox.open("s", {.storage = Storage::memory}).producer().append("entry");
+  {
+    // As a container with a boot ID of its own would have written it.
+    std::fstream file(sandbox.location().dir + "/s.stream",
+                      std::ios::in | std::ios::out | std::ios::binary);
+    engine::Charter charter{};
+    ASSERT_TRUE(file.read(reinterpret_cast<char*>(&charter), sizeof charter));
+    ++charter.boot;
+    charter.checksum = charter.compute_checksum();
+    ASSERT_TRUE(file.seekp(0).write(reinterpret_cast<const char*>(&charter), sizeof charter));
+  }
+  EXPECT_EQ(sandbox.open("s").length(), 1);
+}
+
 class LargeEntries : public testing::Test {
  protected:
   Stream open(Storage storage) const {
