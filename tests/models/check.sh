@@ -30,7 +30,9 @@ refuse() {
 
 search -O1
 grep -q 'errors: 0$' report || refuse "the model does not verify"
-if grep -qE 'too small|not completed|reached -DMEMLIM' report; then refuse "the search was cut short"; fi
+if grep -qE 'too small|not completed|reached -DMEMLIM' report; then
+  refuse "the search was cut short"
+fi
 echo "verified: $(awk '/states, stored/ { print $1 }' report) states"
 
 bugs=$(awk '/^#ifn?def / { print $2 }' "$model" | sort -u)

@@ -1,6 +1,6 @@
-/* One process may be killed before any of its steps: each body stands in `{ } unless { dead == me }`.
+/* One process may be killed before any of its steps: each body is under `unless { dead == me }`.
    A stop needs no model. Spin tries every schedule, so each process is also paused at each step,
-   for as long as the others can run. */
+   for as long as the others can run. Memory is sequentially consistent here. */
 
 #define NOBODY 255
 

@@ -2,9 +2,9 @@
    engine/group, and judge_oldest in engine/log/room.cpp. A transaction is one step, as commit.pml
    shows that it may be.
 
-   Three members read four entries from a `consumed` stream, up to two at a time, and ack them one by
-   one. One lease may run out. Each entry is new once, comes again only for a cause, stays in the log
-   until it is acked, and is acked in the end. A run's record is freed with its last row. */
+   Three members read four entries from a `consumed` stream, up to two at a time, and ack them one
+   by one. One lease may run out. Each entry is new once, comes again only for a cause, stays in the
+   log until it is acked, and is acked in the end. A run's record is freed with its last row. */
 
 #include "death.pml"
 

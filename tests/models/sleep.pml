@@ -1,8 +1,8 @@
 /* Sleeping and waking: Signal::prepare, wait, notify and wake in shm/signal.h, as Feed and
    Publisher use them.
 
-   Two readers sleep for three entries from two producers. No reader sleeps through an append that has
-   returned. The tick is needed only for a producer that died between its swap and its wake. */
+   Two readers sleep for three entries from two producers. No reader sleeps through an append
+   that has returned. The tick is needed only after a death. */
 
 #include "death.pml"
 
