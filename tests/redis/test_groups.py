@@ -241,6 +241,17 @@ def test_an_append_wakes_every_reader_and_one_member(g, server):
     assert [ids(client.read()[0][1]) for client in readers + members] == ["6", "6", "6", "7"]
 
 
+def test_a_group_that_has_run_dry_holds_up_no_other(g, server):
+    read(g)
+    g("XGROUP CREATE s h $")
+    line = "XREADGROUP GROUP {} {} COUNT 1 BLOCK 0 STREAMS s >"
+    members = [server.block(line.format(*names)) for names in ("ga", "gb", "gc", "ha")]
+    g("XADD s 6 f v")
+    assert [ids(members[n].read()[0][1]) for n in (0, 3)] == ["6", "6"]
+    g.pipeline([["MULTI"], ["XADD", "s", 7, "f", "v"], ["XADD", "s", 8, "f", "v"], ["EXEC"]])
+    assert [ids(members[n].read()[0][1]) for n in (1, 2)] == ["7", "8"]
+
+
 @pytest.mark.parametrize("line", ["DEL s", "FLUSHALL", "XGROUP DESTROY s g"])
 def test_a_blocked_member_hears_that_its_group_is_gone(g, server, line):
     read(g)

@@ -140,9 +140,8 @@ void Connection::close() {
 }
 
 void Connection::park() {
-  awaited_.clear();
-  for (const auto& awaited : session_.wait()->streams) awaited_.push_back(awaited.key);
-  ticket_ = waiters_.join(awaited_, [this] { shared_from_this()->guarded(&Connection::retry); });
+  ticket_ =
+      waiters_.join(*session_.wait(), [this] { shared_from_this()->guarded(&Connection::retry); });
   keep_waiting();
 }
 
@@ -171,7 +170,7 @@ void Connection::keep_waiting() {
 
 void Connection::unpark() {
   if (!ticket_) return;
-  waiters_.leave(awaited_, *ticket_);
+  waiters_.leave(*ticket_);
   ticket_.reset();
   timer_.cancel();
 }

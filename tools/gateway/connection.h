@@ -7,7 +7,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "tools/commands/session.h"
 #include "tools/gateway/request_parser.h"
@@ -60,9 +59,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// How much of the session's replies has gone out.
   std::size_t sent_ = 0;
 
-  /// While a command waits: its place among the waiters, and the keys in whose lines it stands.
+  /// While a command waits: its place among the waiters.
   std::optional<Waiters::Ticket> ticket_;
-  std::vector<std::string> awaited_;
 
   bool receiving_ = false;
   bool sending_ = false;

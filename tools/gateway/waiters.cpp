@@ -1,5 +1,6 @@
 #include "tools/gateway/waiters.h"
 
+#include <set>
 #include <utility>
 
 namespace shmctl::gateway {
@@ -7,19 +8,22 @@ namespace shmctl::gateway {
 Waiters::Bell::Bell(asio::io_context& io, shmstream::Stream watched)
     : stream(std::move(watched)), watch(stream.watch()), descriptor(io, watch.fd()) {}
 
-Waiters::Ticket Waiters::join(const std::vector<std::string>& keys,
-                              const std::function<void()>& retry) {
-  ++tickets_;
-  for (const std::string& key : keys) {
-    Line& line = lines_[key];
-    line.waiting.emplace(tickets_, retry);
+Waiters::Ticket Waiters::join(const commands::Wait& wait, std::function<void()> retry) {
+  Waiter& waiter = waiters_[++tickets_];
+  waiter.retry = std::move(retry);
+  if (wait.what == commands::Wait::For::entries) waiter.group = wait.group;
+  for (const commands::Awaited& awaited : wait.streams) {
+    waiter.keys.push_back(awaited.key);
+    Line& line = lines_[awaited.key];
+    line.waiting.emplace(tickets_, &waiter);
     line.used = true;
   }
   return tickets_;
 }
 
-void Waiters::leave(const std::vector<std::string>& keys, Ticket ticket) {
-  for (const std::string& key : keys) lines_.at(key).waiting.erase(ticket);
+void Waiters::leave(Ticket ticket) {
+  for (const std::string& key : waiters_.at(ticket).keys) lines_.at(key).waiting.erase(ticket);
+  waiters_.erase(ticket);
 }
 
 bool Waiters::watch(const commands::Wait& wait) {
@@ -65,13 +69,22 @@ void Waiters::serve_woken() {
   while (!woken_.empty()) {
     for (Line* line : std::exchange(woken_, {})) {
       line->woken = false;
-      // A retry may leave the line, which destroys the function that is running.
-      for (auto it = line->waiting.begin(); it != line->waiting.end();) {
-        const auto [ticket, retry] = *it;
-        retry();
-        it = line->waiting.upper_bound(ticket);
-      }
+      serve_line(*line);
     }
+  }
+}
+
+void Waiters::serve_line(const Line& line) {
+  // Once a member has found nothing, so would the rest of its group.
+  std::set<std::string> drained;
+  for (auto it = line.waiting.begin(); it != line.waiting.end();) {
+    const Ticket ticket = it->first;
+    const Waiter& waiter = *it++->second;
+    if (waiter.group && drained.contains(*waiter.group)) continue;
+    const auto retry = waiter.retry;  // It may leave the line, which destroys the original.
+    retry();
+    if (line.waiting.contains(ticket) && waiter.group) drained.insert(*waiter.group);
+    it = line.waiting.upper_bound(ticket);
   }
 }
 

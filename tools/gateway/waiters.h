@@ -26,9 +26,9 @@ class Waiters {
 
   explicit Waiters(asio::io_context& io) : io_(io) {}
 
-  /// Calls `retry` whenever one of `keys` may have changed, until leave().
-  Ticket join(const std::vector<std::string>& keys, const std::function<void()>& retry);
-  void leave(const std::vector<std::string>& keys, Ticket ticket);
+  /// Calls `retry` whenever one of the wait's streams may have something for it, until leave().
+  Ticket join(const commands::Wait& wait, std::function<void()> retry);
+  void leave(Ticket ticket);
 
   /// Makes sure that a Watch is armed on each stream of a wait that has joined. True if one was
   /// not: the caller must then look again, since a change may have gone unseen.
@@ -58,8 +58,15 @@ class Waiters {
     bool armed = false;
   };
 
+  struct Waiter {
+    std::vector<std::string> keys;
+    /// Set if it wants only this group's new entries.
+    std::optional<std::string> group;
+    std::function<void()> retry;
+  };
+
   struct Line {
-    std::map<Ticket, std::function<void()>> waiting;
+    std::map<Ticket, const Waiter*> waiting;
     std::shared_ptr<Bell> bell;
     bool woken = false;
     bool used = false;
@@ -67,9 +74,11 @@ class Waiters {
 
   void arm(const std::string& key, const std::shared_ptr<Bell>& bell);
   void serve_woken();
+  static void serve_line(const Line& line);
 
   asio::io_context& io_;
   std::map<std::string, Line, std::less<>> lines_;
+  std::map<Ticket, Waiter> waiters_;
   std::vector<Line*> woken_;
   Ticket tickets_ = 0;
 };
