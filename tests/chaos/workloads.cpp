@@ -59,28 +59,24 @@ void append_keyed(Worker& worker, Producer& producer, Tag tag) {
   worker.history().record({Kind::appended, 1, result->id, tag});
 }
 
-std::optional<Id> append_in_place(Worker& worker, Producer& producer, const std::string& sample) {
-  std::optional<Reservation> room = producer.try_reserve(sample.size(), patience);
-  if (!room) return std::nullopt;
-  std::memcpy(room->bytes().data(), sample.data(), sample.size());
+Id append_in_place(Worker& worker, Producer& producer, const std::string& sample) {
+  Reservation room = producer.reserve(sample.size());
+  std::memcpy(room.bytes().data(), sample.data(), sample.size());
   if (worker.dice().one_in(50)) std::this_thread::sleep_for(worker.dice().scale(6) * 100us);
-  try {
-    return room->commit();
-  } catch (const Error& error) {
-    if (error.code() != Errc::full) throw;
-    return std::nullopt;
-  }
+  return room.commit();
 }
 
-void append_single(Worker& worker, Producer& producer, Tag tag) {
+void append_single(Worker& worker, Producer& producer, Tag tag) try {
   const std::string sample = sample_for(tag);
   worker.history().record({Kind::appending, 1, {}, tag});
-  const std::uint32_t way = worker.dice().below(3);
-  const std::optional<Id> id =
-      way == 0   ? append_in_place(worker, producer, sample)
-      : way == 1 ? producer.try_append(sample, {}, patience)
-                 : producer.try_append({{"kind", "sample"}, {data_field, sample}}, {}, patience);
-  worker.history().record({id ? Kind::appended : Kind::refused, 1, id.value_or(Id{}), tag});
+  const std::uint32_t way = worker.dice().below(4);
+  const Id id = way == 0   ? append_in_place(worker, producer, sample)
+                : way == 1 ? producer.append({{"kind", "sample"}, {data_field, sample}})
+                           : producer.append(sample);
+  worker.history().record({Kind::appended, 1, id, tag});
+} catch (const Error& error) {
+  if (error.code() != Errc::full) throw;
+  worker.history().record({Kind::refused, 1, {}, tag});
 }
 
 void append_several(Worker& worker, Producer& producer, Tag first, std::uint32_t count,

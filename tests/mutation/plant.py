@@ -29,6 +29,21 @@ BUGS = {
         },
         stepping("append_first"),
     ),
+    "publish-before-payload-when-busy": Bug(
+        "engine/log/publisher.h",
+        {
+            "    write(view_.at(chunk + RecordHeader::bytes));\n": "",
+            "advance(next, bytes);": (
+                "write(view_.at(chunk + RecordHeader::bytes)); advance(next, bytes);"
+            ),
+        },
+        stepping("append_when_busy"),
+    ),
+    "skipped-anchor": Bug(
+        "engine/log/publisher.cpp",
+        {"session_.seat().keep(Session::anchor_pin, view_.segment().block.index);": ""},
+        stepping("append_when_busy"),
+    ),
     "dropped-wake": Bug(
         "engine/log/publisher.h", {"appended_.notify();": ""}, stepping("read_asleep")
     ),

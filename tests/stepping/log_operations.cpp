@@ -46,6 +46,20 @@ std::string append_on_a_warm_path(const Stream& stream) {
   return stepped([&] { return producer.append({{"kind", "sample"}, {data_field, bytes}}); }).str();
 }
 
+void add_fillers(Producer& producer, Tag first, Tag count, std::size_t size) {
+  for (Tag tag = first; tag != first + count; ++tag) producer.append(sample(tag, size));
+}
+
+constexpr Tag warm_up = 300;
+
+std::string append_when_busy(const Stream& stream) {
+  hold_cycle_counter();
+  Producer producer = stream.producer();
+  add_fillers(producer, first_filler, warm_up, small_size);
+  const std::string bytes = sample(victim_tag);
+  return stepped([&] { return producer.append(bytes); }).str();
+}
+
 std::string append_three(const Stream& stream) {
   Producer producer = stream.producer();
   const std::array samples{sample(victim_tag), sample(victim_tag + 1), sample(victim_tag + 2)};
@@ -88,9 +102,15 @@ constexpr Tag overfill = 200;
 
 void fill_past_the_end(const Stream& stream) {
   Producer producer = stream.producer();
-  for (Tag tag = first_filler; tag != first_filler + overfill; ++tag) {
-    producer.append(sample(tag, wide_size));
-  }
+  add_fillers(producer, first_filler, overfill, wide_size);
+}
+
+/// Leaves free blocks that were wiped for a few slots, and a segment whose successor needs many.
+void shrink_the_entries(const Stream& stream) {
+  Producer producer = stream.producer();
+  add_fillers(producer, first_filler, 10, wide_size);
+  stream.trim({.max_len = 1});
+  add_fillers(producer, first_filler + 10, 120, test::least_sample);
 }
 
 }  // namespace
@@ -100,6 +120,9 @@ std::vector<Operation> log_operations() {
   const Options durable{.storage = Storage::durable};
   return {
       {.name = "append", .act = append_on_a_warm_path, .result = nth(13).str()},
+      {.name = "append_when_busy",
+       .act = append_when_busy,
+       .result = nth(initial_samples + warm_up + 1).str()},
       {.name = "append_first", .act = appending(small_size), .result = nth(13).str()},
       {.name = "append_with_id", .act = appending(small_size, far), .result = far.str()},
       {.name = "append_batch", .act = append_three, .result = nth(15).str()},
@@ -126,6 +149,10 @@ std::vector<Operation> log_operations() {
        .arrange = add_segments,
        .act = appending(wide_size),
        .result = nth(17).str()},
+      {.name = "append_into_a_used_block",
+       .arrange = shrink_the_entries,
+       .act = appending(3000),
+       .result = nth(initial_samples + 131).str()},
       {.name = "append_over_the_oldest",
        .options = {.retain = Retain::latest},
        .arrange = fill_past_the_end,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
@@ -42,6 +43,11 @@ Stretch::~Stretch() {
   hold_steady_clock(false);
 }
 
+void hold_cycle_counter() {
+  hold_steady_clock(true);
+  prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
+}
+
 Tracee::Tracee(std::string regions, const std::function<void()>& body)
     : directory_(std::move(regions)),
       child_([&](const shmstream::test::Line&) {
@@ -49,7 +55,12 @@ Tracee::Tracee(std::string regions, const std::function<void()>& body)
         body();
       }),
       thread_(child_.pid()) {
-  if (WSTOPSIG(await(thread_)) != SIGSTOP) throw std::runtime_error("the child crashed at once");
+  for (int signal = 0; (signal = WSTOPSIG(await(thread_))) != SIGSTOP;) {
+    command(PTRACE_GETREGS, thread_, 0, &registers_);
+    if (!supply_cycles(signal)) throw std::runtime_error("the child crashed before it began");
+    command(PTRACE_SETREGS, thread_, 0, &registers_);
+    command(PTRACE_CONT, thread_);
+  }
   command(PTRACE_SETOPTIONS, thread_, 0, std::uintptr_t{PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL});
   command(PTRACE_GETREGS, thread_, 0, &registers_);
   find_regions();
@@ -84,6 +95,7 @@ Tracee::Halt Tracee::resume(int request) {
   command(PTRACE_GETREGS, thread_, 0, &registers_);
   if (signal == SIGTRAP) return Halt::trap;
   if (signal == (SIGTRAP | 0x80)) return Halt::call;
+  if (supply_cycles(signal)) return request == PTRACE_SINGLESTEP ? Halt::trap : resume(request);
   siginfo_t info{};
   command(PTRACE_GETSIGINFO, thread_, 0, &info);
   for (const auto& [start, size] : regions_) {
@@ -92,6 +104,18 @@ Tracee::Halt Tracee::resume(int request) {
     }
   }
   throw std::runtime_error(fmt::format("the child got signal {}", signal));
+}
+
+bool Tracee::supply_cycles(int signal) {
+  constexpr long rdtsc = 0x310F;
+  if (signal != SIGSEGV || (command(PTRACE_PEEKTEXT, thread_, registers_.rip) & 0xFFFF) != rdtsc) {
+    return false;
+  }
+  if (cycles_ == 0) cycles_ = __builtin_ia32_rdtsc();
+  registers_.rax = cycles_ & 0xFFFF'FFFF;
+  registers_.rdx = cycles_ >> 32U;
+  registers_.rip += 2;
+  return true;
 }
 
 Tracee::Halt Tracee::advance() {
@@ -246,6 +270,7 @@ void Tracee::kill() {
 }
 
 int Tracee::finish() {
+  inject(SYS_prctl, PR_SET_TSC, PR_TSC_ENABLE, 0);
   command(PTRACE_SETREGS, thread_, 0, &registers_);
   command(PTRACE_DETACH, thread_);
   if (thread_ != child_.pid()) command(PTRACE_DETACH, child_.pid());

@@ -37,6 +37,10 @@ class Stretch {
   ~Stretch();
 };
 
+/// In the child: stops the cycle counter for as long as it is traced. The fastest paths are taken
+/// only while that says that the millisecond has not ended.
+void hold_cycle_counter();
+
 class Tracee {
  public:
   /// Runs `body` in a child up to its Stretch. Regions are the files that it maps from `regions`.
@@ -67,6 +71,8 @@ class Tracee {
 
   int await(pid_t thread);
   Halt resume(int request);
+  /// If the child has stopped for `signal` to read its held cycle counter, does that for it.
+  bool supply_cycles(int signal);
   /// Runs until something halts it. A system call is left unmade, with the child just before it.
   Halt advance();
   /// The same, with a breakpoint.
@@ -86,6 +92,7 @@ class Tracee {
   pid_t thread_;
   bool ended_ = false;
   user_regs_struct registers_{};
+  std::uint64_t cycles_ = 0;
   /// Each one's address and size.
   std::vector<std::pair<std::uintptr_t, std::uintptr_t>> regions_;
 };
