@@ -115,18 +115,30 @@ TEST_P(Retention, IdleHandlesHoldNothing) {
   std::vector<Consumer> consumers;
   // Each of the 600 was last used in another segment, and there are fewer than 200 of those.
   for (int turn = 0; turn < 200; ++turn) {
-    readers.push_back(stream.reader({.from = From::end()}));
+    readers.push_back(stream.reader({From::end(), static_cast<Wait>(turn % 3)}));
     producers.push_back(stream.producer());
     consumers.push_back(group.consumer(std::to_string(turn)));
     producers.back().append("x");
     ASSERT_EQ(readers.back().try_read(1).size(), 1U);
     ASSERT_EQ(consumers.back().try_read(1).ack(), 1U);
+    ASSERT_FALSE(turn % 2 == 0 ? readers.back().read(1, 5us) : consumers.back().read(1, 5us));
     append_numbered(busy, 0, 10, 500);
     while (Batch batch = worker.try_read(100)) batch.ack();
   }
   stream.sync();
-  EXPECT_TRUE(eventually([&] { return stream.processes().at(0).pins == 0; }));
+  // The one producer that has been busy keeps its last segment.
+  EXPECT_TRUE(eventually([&] { return stream.processes().at(0).pins <= 1; }));
   EXPECT_LT(stream.info().log_memory_used, stream.info().log_memory / 10);
+}
+
+TEST_P(Retention, ABatchAndAReservationDoNotKeepTheLargeEntriesBesideThem) {
+  const Stream stream = open({.retain = Retain::latest});
+  append_numbered(stream, 7, 8);
+  const Batch batch = stream.reader().try_read(1);
+  Producer producer = stream.producer();
+  const Reservation reservation = producer.reserve(8);
+  append_numbered(stream, 0, 3, stream.info().max_entry_size);
+  EXPECT_EQ(numbers_of(batch), Numbers{7});
 }
 
 TEST_P(Retention, ConsumedKeepsWhatAnyGroupStillNeeds) {
@@ -201,11 +213,12 @@ TEST_P(Retention, MaxBytesKeepsAboutThatMuch) {
             most + stream.info().segment_size);
 }
 
-TEST_P(Retention, TheLargestEntryFitsAgainAndAgain) {
+TEST_P(Retention, TheLargestEntryFitsAgainAndAgainPastProducersThatHaveFallenIdle) {
   const Stream stream = open({.retain = Retain::latest});
   const std::uint64_t size = stream.info().max_entry_size;
-  for (std::uint64_t number = 0; number < 4; ++number) {
-    append_numbered(stream, 0, 50);
+  std::vector<Producer> idle;
+  for (std::uint64_t number = 0; number < 12; ++number) {
+    append_numbered(idle.emplace_back(stream.producer()), 0, 1000);
     append_numbered(stream, number, number + 1, size);
     EXPECT_EQ(numbers_of(stream.reverse_range(Id::max(), Id::min(), 1)), Numbers{number});
   }
