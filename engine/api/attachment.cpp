@@ -67,8 +67,8 @@ Attachment::Lease::~Lease() {
     process.idle_sessions.push_back(std::move(session_));
 }
 
-Position Attachment::consumed_to(Transaction& tx) const {
-  return engine::consumed_to(tx, *region_);
+Position Attachment::consumed_to(Transaction& tx, Position wanted) const {
+  return engine::consumed_to(tx, *region_, wanted);
 }
 
 std::string Attachment::blame_group(Session& session) const { return engine::blame_group(session); }

@@ -67,7 +67,7 @@ class Attachment final : public Host {
 
   [[nodiscard]] const Region& region() const override { return *region_; }
   shm::Presence presence() override { return process().presence; }
-  Position consumed_to(Transaction& tx) const override;
+  Position consumed_to(Transaction& tx, Position wanted) const override;
   std::string blame_group(Session& session) const override;
   std::unique_ptr<Archive> open_archive() override;
   void note_change() override;

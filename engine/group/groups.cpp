@@ -168,11 +168,11 @@ std::uint64_t remove_member(Session& session, const GroupKey& key, const Caller&
   return total;
 }
 
-Position consumed_to(Transaction& tx, const Region& region) {
+Position consumed_to(Transaction& tx, const Region& region, Position wanted) {
   std::optional<Position> lowest;
   each_group(tx, region, [&](const GroupState& group) {
     lowest = std::min(lowest.value_or(Position::end_of_time), group.done_to());
-    return true;
+    return *lowest >= wanted;
   });
   return lowest.value_or(Position{});
 }

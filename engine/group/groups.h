@@ -45,7 +45,7 @@ std::uint64_t remove_member(Session& session, const GroupKey& key, const Caller&
 
 // For the `consumed` retention mode.
 
-Position consumed_to(Transaction& tx, const Region& region);
+Position consumed_to(Transaction& tx, const Region& region, Position wanted = {});
 std::string blame_group(Session& session);
 /// Recycles the segments that every group is now done with.
 void release_consumed(Session& session);

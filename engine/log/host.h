@@ -34,8 +34,9 @@ class Host {
   [[nodiscard]] virtual const Region& region() const = 0;
   virtual shm::Presence presence() = 0;
 
-  /// Every group is done with the entries below this. Zero if there is no group.
-  virtual Position consumed_to(shm::Transaction& tx) const = 0;
+  /// Every group is done with the entries below this. Zero if there is no group. Once it is
+  /// known to lie below `wanted`, any position that does may be returned.
+  virtual Position consumed_to(shm::Transaction& tx, Position wanted) const = 0;
   /// Names the group that consumed_to() is waiting for, and the remedy.
   virtual std::string blame_group(Session& session) const = 0;
 

@@ -31,7 +31,7 @@ Verdict judge_oldest(Transaction& tx, Session& session, bool pressed) {
   bool trims = false;
   if (end > tx.get(bounds_root).head) {
     trims = region.retain() == Retain::consumed
-                ? session.host().consumed_to(tx) >= end
+                ? session.host().consumed_to(tx, end) >= end
                 : pressed && region.retain() == Retain::latest &&
                       !(region.durable() && tx.get(limits_root).trims());
     if (!trims && !(pressed && region.durable())) return {Obstacle::retention};

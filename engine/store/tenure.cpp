@@ -252,7 +252,7 @@ void Tenure::trim_by_files() {
     const Files files = tx.get(files_root);
     const std::uint64_t max_bytes = tx.get(limits_root).max_bytes;
     const Position consumed = session_.region().retain() == Retain::consumed
-                                  ? session_.host().consumed_to(tx)
+                                  ? session_.host().consumed_to(tx, {})
                                   : Position{};
     const Position mark = tx.get(mark_root).position;
     std::uint64_t bytes = files.bytes;
