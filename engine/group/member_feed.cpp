@@ -142,7 +142,7 @@ Timeout MemberFeed::due() {
   if (next_due_ms_ == ~std::uint64_t{0} && !others_hold_rows_) return forever;
   const std::uint64_t now = session().now_ms();
   return Millis{std::min(next_due_ms_ - std::min(next_due_ms_, now),
-                         others_hold_rows_ ? MemberWatch::period_ms + 1 : longest_ms)};
+                         others_hold_rows_ ? MemberWatch::ms_to_next_look(session()) : longest_ms)};
 }
 
 // The batch in hand may pin the segment, which would leave its wiping to a producer. So the release

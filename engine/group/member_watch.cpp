@@ -7,6 +7,9 @@
 namespace shmstream::engine {
 namespace {
 
+/// Half of the 20 ms within which a dead member's rows are to move. Each look wakes a sleeper.
+constexpr std::uint64_t look_period_ms = 10;
+
 void dismiss(Session& session, const Member& dead) {
   session.stepwise(0, [&](Transaction& tx, int) {
     // A consumer that has restarted under this name has another key, and keeps its rows.
@@ -18,6 +21,11 @@ void dismiss(Session& session, const Member& dead) {
 
 }  // namespace
 
+std::uint64_t MemberWatch::ms_to_next_look(Session& session) {
+  const std::uint64_t last = session.region().header().probed_ms.load(std::memory_order_relaxed);
+  return look_period_ms - std::min(session.now_ms() - last, look_period_ms - 1);
+}
+
 bool MemberWatch::look(Session& session, bool others_hold_rows) {
   constexpr std::uint64_t idle_period_ms = 1000;
   std::atomic<std::uint64_t>& probed_ms = session.region().header().probed_ms;
@@ -25,7 +33,7 @@ bool MemberWatch::look(Session& session, bool others_hold_rows) {
   std::uint64_t last = probed_ms.load(std::memory_order_relaxed);
   const bool idle_too = now / idle_period_ms != last / idle_period_ms;
   // The difference wraps if the clock steps back, which makes a look due.
-  if (!idle_too && (!others_hold_rows || now - last < period_ms)) return false;
+  if (!idle_too && (!others_hold_rows || now - last < look_period_ms)) return false;
   return probed_ms.compare_exchange_strong(last, now, std::memory_order_relaxed) &&
          probe(session, idle_too);
 }

@@ -11,8 +11,8 @@ namespace shmstream::engine {
 /// member to take them, and those that hold nothing are removed.
 class MemberWatch {
  public:
-  /// How often someone should call look() while another member holds rows.
-  static constexpr std::uint64_t period_ms = 4;
+  /// While another member holds rows: the milliseconds until someone should call look().
+  static std::uint64_t ms_to_next_look(Session& session);
 
   /// One process does this for all in each period. Returns whether it released any rows.
   bool look(Session& session, bool others_hold_rows);
