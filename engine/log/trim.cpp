@@ -76,8 +76,8 @@ std::uint64_t trim_head(Session& session, const Trim& trim) {
   return total;
 }
 
-void trim_head_to(Session& session, Position target) {
-  while (!session.transact([&](Transaction& tx) { return advance_head(tx, target).arrived; })) {
+void trim_head_to(Session& session, const std::function<Position(Transaction&)>& target) {
+  while (!session.transact([&](Transaction& tx) { return advance_head(tx, target(tx)).arrived; })) {
   }
   release_trimmed(session);
 }
@@ -96,9 +96,9 @@ void enforce_limits(Session& session) {
     }
   }
   if (limits.max_bytes != 0 && !session.region().durable()) {
-    trim_head_to(session, session.transact([&](Transaction& tx) {
+    trim_head_to(session, [&](Transaction& tx) {
       return excess_end(tx, session.region(), limits.max_bytes);
-    }));
+    });
   }
 }
 

@@ -5,6 +5,7 @@
 #include <shmstream/stream.h>
 
 #include <cstdint>
+#include <functional>
 
 #include "engine/log/session.h"
 
@@ -38,7 +39,8 @@ class TrimGoal {
 
 /// Trims from the head, and returns how many entries went. `trim` names one threshold.
 std::uint64_t trim_head(Session& session, const Trim& trim);
-void trim_head_to(Session& session, Position target);
+/// `target` is asked in the transaction that moves the head, so that its answer cannot go stale.
+void trim_head_to(Session& session, const std::function<Position(Transaction&)>& target);
 
 /// Applies max_len and max_age, and max_bytes to a memory stream.
 void enforce_limits(Session& session);

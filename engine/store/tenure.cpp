@@ -248,7 +248,7 @@ void Tenure::trim_by_files() {
   // The newest file stays, unless it is consumed and the disk has no room for more.
   const bool cramped = control_.disk_shortage.load(std::memory_order_relaxed) + 2 >=
                        session_.region().geometry().block_count;
-  const Position target = session_.transact([&](Transaction& tx) {
+  trim_head_to(session_, [&](Transaction& tx) {
     const Files files = tx.get(files_root);
     const std::uint64_t max_bytes = tx.get(limits_root).max_bytes;
     const Position consumed = session_.region().retain() == Retain::consumed
@@ -267,7 +267,6 @@ void Tenure::trim_by_files() {
     });
     return end;
   });
-  trim_head_to(session_, target);
 }
 
 void Tenure::measure_disk() {
