@@ -20,7 +20,8 @@ std::uint64_t BlockHeader::compute_checksum(std::uint64_t offset) const {
                      offset);
 }
 
-void BlockBuilder::reset(std::uint64_t identity) {
+void BlockBuilder::reset(std::uint64_t identity, std::size_t most_bytes) {
+  buffer_.reserve(most_bytes + most_bytes / 4);
   header_ = {};
   header_.magic = BlockHeader::block_magic;
   header_.version = disk_version;

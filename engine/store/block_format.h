@@ -54,7 +54,8 @@ std::uint64_t checksum_of(std::span<const std::byte> bytes, std::uint64_t seed =
 /// Packs entries, in order, into blocks in a buffer.
 class BlockBuilder {
  public:
-  void reset(std::uint64_t identity);
+  /// `most_bytes` is set aside now, but takes memory only as it is filled.
+  void reset(std::uint64_t identity, std::size_t most_bytes);
   void add(std::span<const Entry> entries);
   /// Returns the blocks, made ready for `offset` in a file that is synced up to there. The last
   /// one's body gets zeros at its end, up to a multiple of `alignment` in the file.
