@@ -86,7 +86,14 @@ void MemberFeed::survey() {
 }
 
 void MemberFeed::fetch(Loan& loan, std::size_t max) {
-  release_if_done();
+  // Recycling falls to the side that has time for it: a member that is behind leaves it to the
+  // producers. A busy one releases several segments at once, for the cache misses of one.
+  constexpr std::uint64_t segments_per_release = 4;
+  if (!busy_ ||
+      (cursor().slots_drained() != 0 &&
+       cursor().segment_number() >= session().glance().oldest_segment() + segments_per_release))
+    release_if_done();
+  busy_ = false;
   for (;;) {
     survey();
     if (next_due_ms_ != ~std::uint64_t{0} && next_due_ms_ <= session().now_ms()) [[unlikely]] {
@@ -146,10 +153,10 @@ Timeout MemberFeed::due() {
 }
 
 // The batch in hand may pin the segment, which would leave its wiping to a producer. So the release
-// waits for the next read, unless a producer is waiting for it.
+// waits for the next read, and a producer that cannot wait is told to see to it.
 void MemberFeed::note_done(Position done_to) {
-  done_to_ = done_to;
-  if (session().region().header().room.has_sleepers()) release_if_done();
+  busy_ = std::exchange(done_to_, done_to) != done_to;
+  if (done_to >= session().glance().oldest_end()) session().region().header().room.notify();
 }
 
 void MemberFeed::release_if_done() {

@@ -52,6 +52,7 @@ class MemberFeed final : public Feed {
   Redelivery redelivery_;
   MemberWatch watch_;
   Position done_to_{};
+  bool busy_ = false;
   /// The end of the oldest segment, when this member last saw its group pass that.
   Position released_at_{};
 

@@ -199,13 +199,7 @@ std::pair<std::size_t, Id> Appender::append_batch(std::span<const Payload> paylo
       if (const auto appended = append_special(Encoded(rest[0]), nullptr, {}, deadline))
         id = appended->id;
     } else {
-      id = put(run, {}, deadline, [&](std::byte* body) {
-        for (const Payload payload : rest.first(run.count)) {
-          const Encoded encoded(payload);
-          write_record(body, encoded);
-          body += RecordHeader::stride(encoded.size());
-        }
-      });
+      id = put(run, {}, deadline, [&](std::byte* body) { write_run(body, rest.first(run.count)); });
     }
     if (!id) break;
     last = *id;
@@ -215,6 +209,24 @@ std::pair<std::size_t, Id> Appender::append_batch(std::span<const Payload> paylo
     done += count;
   }
   return {done, last};
+}
+
+[[gnu::noinline]] void Appender::write_run(std::byte* body, std::span<const Payload> payloads) {
+  const Payload* payload = payloads.data();
+  const Payload* const end = payload + payloads.size();
+  const auto is_short = [&] {
+    return payload != end && payload->plain() && payload->bytes().size() <= longest_inline_copy;
+  };
+  const auto write_next = [&]() __attribute__((always_inline)) {
+    const Encoded encoded(*payload++);
+    write_record(body, encoded);
+    body += RecordHeader::stride(encoded.size());
+  };
+  while (payload != end) {
+    write_next();
+    // Compiled for short bytes alone, this loop has no call in it.
+    while (is_short()) write_next();
+  }
 }
 
 RunShape Appender::part_of(std::span<const Payload> payloads) const {

@@ -61,6 +61,7 @@ class Appender {
                 static_cast<std::uint32_t>(encoded.size()) | encoded.flags());
     encoded.write(body);
   }
+  static void write_run(std::byte* body, std::span<const Payload> payloads);
 
   [[gnu::always_inline]] bool repeat(const Encoded& encoded) {
     return publisher_.repeat(

@@ -44,7 +44,8 @@ void Cursor::read(Loan& loan, std::size_t max, Position until) {
     const std::uint32_t runs = view_.count_runs(
         first_slot,
         static_cast<std::uint32_t>(std::min<std::size_t>(out.size(), Slot::max_entries)));
-    const bool more = decode(loan, out, runs) || runs - first_slot >= out.size();
+    const bool more =
+        decode(loan, out, runs - runs_to_keep_back(runs)) || runs - first_slot >= out.size();
     slots += place_.slot - first_slot;
     loan.secure(view_, first);
     if (!more && place_.slot >= view_.capacity() && view_.slot(place_.slot).is_run()) [[unlikely]]
@@ -130,41 +131,56 @@ bool Cursor::cross_seal() {
 // free.
 [[gnu::always_inline]] inline Entry* Cursor::decode_alike(Entry* entry, const Entry* full,
                                                           std::uint32_t runs, Place& place) const {
-  constexpr std::uint32_t prefetch_distance = 1024;
+  constexpr std::uint32_t prefetch_distance = 2048;
   const SegmentView& view = view_;
+
   const RecordHeader header = view.record(place.offset);
   const auto stride = static_cast<std::uint32_t>(RecordHeader::stride(header.body_size()));
   const std::byte* const start = view.at(0);
   const std::byte* body = view.at(place.offset);
-  const std::byte* const last_possible = view.at(view.size() - header.body_size());
+
   // Lines beyond the last run are still the producer's, and fetching them would stall it.
-  const std::byte* const fetch_limit = view.at(view.slot(runs - 1).offset());
+  const std::byte* const fetch_limit =
+      view.at(std::max(view.slot(runs - 1).offset(), prefetch_distance) - prefetch_distance);
   const Position first = view.segment().first;
   Slot run = view.slot(place.slot);
-  std::uint32_t index = place.index;
-  std::uint32_t slot = place.slot;
+  Position position = first + place.index;
   Id id = view.last_id(run);
-  id.seq -= run.end() - index;
-  const std::uint32_t alone_until = slot + run.successors();
-  for (;;) {
-    __builtin_prefetch(std::min(body + prefetch_distance, fetch_limit));
-    ++id.seq;
-    Access::set(*entry++, id, first + index++, body, header);
-    body += stride;
-    if (index == run.end()) {
-      ++slot;
-      run = run.successor(static_cast<std::uint32_t>(body - start));
-      if (entry == full || slot == runs || slot > alone_until ||
-          view.slot(slot).bits() != run.bits()) {
-        place = {slot, index, 0, static_cast<std::uint32_t>(body - start)};
-        return entry;
-      }
-    }
-    if (entry == full || body > last_possible || RecordHeader::before(body).bits != header.bits) {
-      place = {slot, index, static_cast<std::uint32_t>(body - start), 0};
-      return entry;
-    }
+  id.seq -= run.end() - place.index;
+  // No more records than fit in the segment, which bounds every access below.
+  if (const std::uint32_t room = view.size() - header.body_size() - place.offset;
+      room < std::uint64_t{stride} * (full - entry)) {
+    full = entry + std::min<std::ptrdiff_t>(room / stride + 1, full - entry);
   }
+  const auto emit = [&]() __attribute__((always_inline)) {
+    if (body < fetch_limit) __builtin_prefetch(body + prefetch_distance, 0, 2);
+    ++id.seq;
+    Access::set(*entry++, id, std::exchange(position, position + 1), body, header);
+    body += stride;
+  };
+  const auto alike = [&] { return RecordHeader::before(body).bits == header.bits; };
+  const auto stop_at = [&](std::uint32_t slot, bool within_run) {
+    const auto offset = static_cast<std::uint32_t>(body - start);
+    place = {slot, static_cast<std::uint32_t>(position - first), within_run ? offset : 0, offset};
+    return entry;
+  };
+
+  const std::uint32_t left_in_run = run.end() - place.index;
+  const Entry* const run_end = entry + std::min<std::ptrdiff_t>(left_in_run, full - entry);
+  do emit();
+  while (entry != run_end && alike());
+  if (position != first + run.end()) return stop_at(place.slot, true);
+
+  // Then the runs of one record that follow on.
+  std::uint32_t slot = place.slot + 1;
+  const auto slots_end = static_cast<std::uint32_t>(std::min<std::uint64_t>(
+      {runs, slot + run.successors(), slot + static_cast<std::uint64_t>(full - entry)}));
+  for (; slot < slots_end; ++slot) {
+    run = run.successor(static_cast<std::uint32_t>(body - start));
+    if (view.slot(slot).bits() != run.bits() || !alike()) break;
+    emit();
+  }
+  return stop_at(slot, false);
 }
 
 bool Cursor::decode(Loan& loan, std::span<Entry> out, std::uint32_t runs) {
@@ -199,6 +215,13 @@ bool Cursor::decode(Loan& loan, std::span<Entry> out, std::uint32_t runs) {
   position_ = view_.segment().first + place.index;
   place_ = place;
   return entry == full;
+}
+
+std::uint32_t Cursor::runs_to_keep_back(std::uint32_t runs) const {
+  constexpr std::uint32_t margin = 4096;
+  if (!keeps_back_ || runs < place_.slot + 2 || !view_.slot(runs).empty()) return 0;
+  const std::uint32_t run_bytes = view_.slot(runs - 1).offset() - view_.slot(runs - 2).offset();
+  return std::min(margin / std::max(run_bytes, 8U) + 1, (runs - place_.slot) / 2);
 }
 
 inline bool Cursor::linger() const {

@@ -30,6 +30,11 @@ class Cursor {
   /// Adds entries below `until` to the loan, until it has `max` or is satisfied.
   void read(Loan& loan, std::size_t max, Position until = Position::end_of_time);
 
+  [[nodiscard]] std::uint64_t segment_number() const { return view_.segment().number; }
+
+  /// Has a read of a long backlog leave the newest few kilobytes for the next. A reader's hardware
+  /// prefetch runs ahead of it, and would take the lines that the producer is about to write.
+  void set_keeping_back(bool keeps_back) { keeps_back_ = keeps_back; }
   /// Has a read that finds nothing spin for about a microsecond, with everything else made ready.
   void set_lingering(bool lingers) { lingers_ = lingers; }
 
@@ -53,6 +58,8 @@ class Cursor {
   /// Pins the segment that holds the position. False if that has left memory.
   bool enter();
   bool place();
+  /// How many of the last `runs` to leave alone.
+  [[nodiscard]] std::uint32_t runs_to_keep_back(std::uint32_t runs) const;
   /// False if the slot stays empty.
   [[nodiscard]] bool linger() const;
   /// Moves from a seal to the next segment. False if there is none yet.
@@ -66,6 +73,7 @@ class Cursor {
   Mode mode_;
   bool placed_ = false;
   bool lingers_ = false;
+  bool keeps_back_ = false;
   Position position_;
   SegmentView view_;
   Place place_;

@@ -182,8 +182,9 @@ Batch Feed::read(const ReadRequest& request) {
   }
   shm::Deadline deadline(request.timeout);
   if (request.min > 1) await_backlog(request.min, deadline);
-  if (hot_ && request.timeout > Timeout::zero())
-    shm::pause_from(drained_at_, shm::cycles_in(hot_pause_ns));
+  const bool lags = hot_ && request.timeout > Timeout::zero();
+  cursor_.set_keeping_back(lags && request.min <= 1);
+  if (lags) shm::pause_from(drained_at_, shm::cycles_in(hot_pause_ns));
 
   std::unique_ptr<Loan> loan = borrow(std::max<std::size_t>(request.min, 1));
 

@@ -97,6 +97,7 @@ void Publisher::enter_current() {
   give_up_segment();
   view_ = session_.pin_current();
   move_to(view_.count_runs());
+  warm(reinterpret_cast<std::byte*>(&view_.slot_word(slot_)), slots_ahead * sizeof(Slot));
   sealed_ = false;
   chunk_ = chunk_end_ = 0;
   // Start from a share of what the last segment needed, so that a rare producer wastes little.
@@ -121,6 +122,7 @@ bool Publisher::carve(std::uint32_t least) {
       chunk_size_ = std::min(chunk_size_ * 2, view_.size());
       chunk_ = next;
       chunk_end_ = end;
+      if (!extends) warm(view_.at(next), end - next);
       return true;
     }
   }

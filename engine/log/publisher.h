@@ -112,10 +112,7 @@ class Publisher {
 
   /// Fetches for writing the lines that the next `bytes` will need. Other cores hold them.
   [[gnu::always_inline]] static void prefetch(const std::byte* record, std::size_t bytes) {
-    constexpr std::size_t distance = 2048;
-    for (std::size_t line = 0; line < std::min(bytes, distance); line += shm::cache_line) {
-      shm::prefetch_for_write(record + distance + line);
-    }
+    warm(record + bytes_ahead, bytes);
   }
 
   [[nodiscard]] const SegmentView& view() const { return view_; }
@@ -125,6 +122,14 @@ class Publisher {
  private:
   /// Kept free after the records, for a wide ID.
   static constexpr std::uint32_t slack = sizeof(Id);
+
+  static constexpr std::size_t bytes_ahead = 2048;
+  static constexpr std::uint32_t slots_ahead = 48;
+
+  [[gnu::always_inline]] static void warm(const std::byte* start, std::size_t bytes) {
+    for (std::size_t line = 0; line < std::min(bytes, bytes_ahead); line += shm::cache_line)
+      shm::prefetch_for_write(start + line);
+  }
 
   Id generate(std::uint32_t count) {
     const std::uint64_t now = clock_.now_ms();
@@ -143,7 +148,6 @@ class Publisher {
   }
 
   [[gnu::always_inline]] void advance(Slot run, std::uint32_t bytes) {
-    constexpr std::uint32_t slots_ahead = 32;
     chunk_ += bytes;
     last_run_ = run;
     shm::prefetch_for_write(&view_.slot_word(++slot_) + slots_ahead);

@@ -64,6 +64,7 @@ void open_log(Session& session, Tail start) {
 
 bool roll_over(Session& session, const SegmentView& full, Upcoming upcoming,
                shm::Deadline& deadline) {
+  session.glance().prefetch_roots();
   const std::uint32_t runs = full.seal();
   const Tail tail = full.tail_after(runs);
   const std::uint64_t number = full.segment().number;

@@ -58,6 +58,7 @@ Ref<shm::Block> retire_oldest(Transaction& tx, shm::SeatId seat) {
 
 /// Returns whether a block came clean. When pressed it stops at the first.
 bool release(Session& session, bool pressed) {
+  session.glance().prefetch_roots();
   for (bool freed = false;;) {
     Obstacle obstacle{};
     const Ref<shm::Block> chain = session.transact([&](Transaction& tx) {
@@ -140,6 +141,11 @@ bool grow_pool(Session& session) {
 bool release_segments(Session& session) { return release(session, false); }
 
 bool make_room(Session& session) {
+  // With a few blocks to spare, consumers do the recycling and producers never have to.
+  constexpr std::uint32_t working_blocks = 16;
+  if (session.region().retain() == Retain::consumed &&
+      session.read(pool_root).reserved < working_blocks && grow_pool(session))
+    return true;
   if (wipe_parked(session) || release(session, false) || grow_pool(session)) return true;
   const auto reap = [&] { return reap_seats(session, true) && wipe_parked(session); };
   // A stream that can always let its oldest segment go would never miss what the dead hold.
@@ -161,7 +167,12 @@ bool await_room(Session& session, std::uint32_t blocks, shm::Deadline& deadline)
   if (region.durable()) session.host().hurry(session.tail().position, true);
   if (deadline.passed()) return false;
   // A consumer that is running frees a segment sooner than a sleep and a wake would take.
-  if (!region.durable() && shm::spin_until(std::min<Timeout>(deadline.remaining(), 50us), ready))
+  const auto released = [&] {
+    // Each look takes the group's lines from its members, so looks are a microsecond apart.
+    shm::pause_from(shm::cycles(), shm::cycles_in(1000));
+    return release_segments(session) || ready();
+  };
+  if (!region.durable() && shm::spin_until(std::min<Timeout>(deadline.remaining(), 50us), released))
     return true;
   notice_orphan(session);
   const shm::Signal::Ticket ticket = region.header().room.prepare();

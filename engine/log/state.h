@@ -133,7 +133,10 @@ class Glance {
 
   /// [pin] Whether a segment that the caller has just pinned is still in service.
   [[nodiscard]] bool resident(const Segment& segment) const {
-    return word(bounds_root, offsetof(Bounds, oldest_segment)) <= segment.number;
+    return oldest_segment() <= segment.number;
+  }
+  [[nodiscard]] std::uint64_t oldest_segment() const {
+    return word(bounds_root, offsetof(Bounds, oldest_segment));
   }
   [[nodiscard]] Position head() const {
     return Position{word(bounds_root, offsetof(Bounds, head))};
@@ -148,6 +151,12 @@ class Glance {
   [[nodiscard]] std::uint64_t events() const { return word(events_root, offsetof(Events, count)); }
   [[nodiscard]] Position mark() const {
     return Position{word(mark_root, offsetof(Mark, position))};
+  }
+
+  /// Starts on the cache misses of a roll-over or a release together, not one after another.
+  void prefetch_roots() const {
+    for (std::uint32_t index = 1; index <= limits_root.index; ++index)
+      __builtin_prefetch(&records_[index]);
   }
 
  private:
