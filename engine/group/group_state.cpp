@@ -70,6 +70,10 @@ std::uint32_t GroupState::dismiss_step(Ref<Member> member, Rows fate) const {
   // Taking a member's rows only ever frees memory in the end, so nothing may refuse it.
   tx_.need(shm::Need::vital);
   const Run run = rows().owned_from(member, Id::min());
+  // The step must take these rows from the member, or its callers would never end.
+  tx_.require(!run || (run.owner == member && rows().from(run.first_id()).owner == member &&
+                       rows().from(run.first_id()).last == run.last),
+              "its pending list disagrees with itself");
   if (!run) {
     tie(member, shm::Presence::nobody);
     edit_details().members.erase(tx_, tx_.get(member).name);
@@ -80,9 +84,6 @@ std::uint32_t GroupState::dismiss_step(Ref<Member> member, Rows fate) const {
     rows().release(run, 0, run.deliveries);
     count_event(tx_);
   }
-  tx_.require(!run || rows().owned_from(member, Id::min()).first_id() != run.first_id() ||
-                  tx_.get(member).rows.empty(),
-              "its pending list disagrees with itself");
   return run.size();
 }
 

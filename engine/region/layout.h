@@ -6,6 +6,7 @@
 //
 // Every offset follows from the two sizes in the Charter, so none is read from shared memory.
 
+#include <shmstream/error.h>
 #include <shmstream/options.h>
 
 #include <array>
@@ -80,8 +81,9 @@ struct CheckpointControl {
   std::atomic<std::uint64_t> last_round_ms;
   /// Counts the rounds that failed.
   std::atomic<std::uint64_t> failures;
-  /// Counts the times that damage to the region kept the checkpointer from saying so.
+  /// Counts the failures that could not be published in the heap, and gives the latest one's kind.
   std::atomic<std::uint64_t> breakdowns;
+  std::atomic<Errc> breakdown;
   /// Count the blocks of large records. The difference has yet to take its place on disk.
   std::atomic<std::uint64_t> large_blocks_taken;
   std::atomic<std::uint64_t> large_blocks_written;

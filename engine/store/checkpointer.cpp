@@ -74,11 +74,11 @@ void Checkpointer::run() {
     } catch (const std::exception& failure) {
       // The region itself has failed. Its users meet that in their own calls, unless they only
       // wait.
-      if (const auto* error = dynamic_cast<const Error*>(&failure);
-          error != nullptr && error->code() == Errc::damaged) {
-        control_.breakdowns.fetch_add(1, std::memory_order_seq_cst);
-        session_.region().header().durable.notify();
-      }
+      const auto* error = dynamic_cast<const Error*>(&failure);
+      control_.breakdown.store(error != nullptr ? error->code() : Errc::io,
+                               std::memory_order_seq_cst);
+      control_.breakdowns.fetch_add(1, std::memory_order_seq_cst);
+      session_.region().header().durable.notify();
       tenure_.reset();
       more = !stopping_.load(std::memory_order_seq_cst);
       if (more) stand_by();

@@ -15,6 +15,13 @@ std::string current_error(Session& session) {
   });
 }
 
+[[noreturn]] void report_breakdown(const Region& region) {
+  const Errc code = region.header().checkpoint.breakdown.load(std::memory_order_seq_cst);
+  if (code == Errc::damaged) region.damaged("its checkpointer cannot go on");
+  if (code == Errc::limit || code == Errc::full) region.exhausted(code == Errc::full);
+  region.fail(Errc::io, "the checkpointer failed, and goes on trying; run `shmctl doctor`");
+}
+
 template <class Done>
 bool await(Session& session, Timeout timeout, Done&& done) {
   constexpr Timeout tick = std::chrono::milliseconds{10};
@@ -32,8 +39,7 @@ bool await(Session& session, Timeout timeout, Done&& done) {
                     fmt::format("the checkpointer failed, and goes on trying: {}", error));
       }
     }
-    if (breakdowns.load(std::memory_order_seq_cst) != breakdowns_before)
-      region.damaged("its checkpointer cannot go on");
+    if (breakdowns.load(std::memory_order_seq_cst) != breakdowns_before) report_breakdown(region);
     if (waited) notice_orphan(session);
     // An orphan's checkpointer makes one last round.
     if (session.glance().fate() == Fate::removed ||
