@@ -15,13 +15,15 @@ def need(program):
         pytest.skip(f"{program} is not installed")
 
 
-@pytest.mark.parametrize("language", ["CXX", "C"])
-@pytest.mark.parametrize("kind", ["static", "shared"])
+@pytest.mark.parametrize(
+    ("language", "kind"), [("CXX", ""), ("CXX", "shared"), ("C", "static"), ("C", "shared")]
+)
 def test_find_package(prefix, build_app, main_job, run, language, kind):
     program = build_app(
         f"-DCMAKE_PREFIX_PATH={prefix}", f"-DLANGUAGES={language}", f"-DCOMPONENTS={kind}"
     )
-    assert ("libshmstream.so" in run("readelf", "--dynamic", program)) == (kind == "shared")
+    if kind:
+        assert ("libshmstream.so" in run("readelf", "--dynamic", program)) == (kind == "shared")
     main_job(program)
 
 
