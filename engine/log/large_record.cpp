@@ -7,8 +7,19 @@
 #include "engine/log/rollover.h"
 #include "engine/log/room.h"
 
+// These exist only in a program that runs under ThreadSanitizer.
+extern "C" [[gnu::weak]] void AnnotateIgnoreReadsBegin(const char* file, int line);
+extern "C" [[gnu::weak]] void AnnotateIgnoreReadsEnd(const char* file, int line);
+
 namespace shmstream::engine {
 namespace {
+
+/// A copy that may race with a writer, and is thrown away if it did.
+void copy_optimistically(std::byte* to, const std::byte* from, std::size_t size) {
+  if (AnnotateIgnoreReadsBegin != nullptr) AnnotateIgnoreReadsBegin("", 0);
+  std::memcpy(to, from, size);
+  if (AnnotateIgnoreReadsEnd != nullptr) AnnotateIgnoreReadsEnd("", 0);
+}
 
 /// Left clean beside a large record: one for its stub's segment, one to close that segment later.
 constexpr std::uint32_t spare_blocks = 2;
@@ -103,8 +114,8 @@ const std::byte* gather(const Session& session, const SegmentView& view, std::ui
   std::byte* body = loan.allocate(stub.prefix + size);
   std::memcpy(body, view.at(offset), stub.prefix);
   for (std::size_t done = 0; done < size; done += view.size()) {
-    std::memcpy(body + stub.prefix + done, region.block(stub.word(1 + done / view.size())),
-                std::min<std::size_t>(size - done, view.size()));
+    copy_optimistically(body + stub.prefix + done, region.block(stub.word(1 + done / view.size())),
+                        std::min<std::size_t>(size - done, view.size()));
   }
   std::atomic_thread_fence(std::memory_order_acquire);
   if (!session.glance().resident(view.segment())) return nullptr;
