@@ -180,7 +180,8 @@ class ConsumeVerb final : public Verb {
       note(fmt::format("shmctl: delivery {} of {} failed with {}", entry.deliveries(),
                        entry.id().str(), ended.describe()));
       batch.nack(retry_delay_);
-      busy_until_ = Clock::now() + retry_delay_;
+      // The engine rounds the delay up to a whole millisecond of another clock.
+      busy_until_ = Clock::now() + retry_delay_ + Millis{2};
     }
   }
 
