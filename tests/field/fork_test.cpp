@@ -36,7 +36,8 @@ TEST_P(Fork, BothSidesGoOnWithTheSameHandles) {
   EXPECT_EQ(acked + child.receive(), 4001U);
   EXPECT_EQ(child.join(), 0);
   Numbers all = numbers_of(stream.range());
-  std::ranges::stable_partition(all, [](std::uint64_t number) { return number <= 2000; });
+  std::stable_partition(all.begin(), all.end(),
+                        [](std::uint64_t number) { return number <= 2000; });
   EXPECT_EQ(all, count_up(0, 4001));
   EXPECT_EQ(numbers_of(held), Numbers{0});
 }
