@@ -163,8 +163,9 @@ void Checkpointer::rest(bool worked) {
   if (tenure_->hurried() || stopping_.load(std::memory_order_seq_cst)) return;
   const Position flushed = tenure_->flushed_to();
   const Geometry& geometry = session_.region().geometry();
-  const Timeout half_interval = std::min<Timeout>(
-      Timeout{Millis{session_.read(limits_root).flush_interval_ms}} / 2, idle_tick);
+  const Millis interval{std::clamp<std::uint64_t>(session_.read(limits_root).flush_interval_ms, 1,
+                                                  2 * idle_tick.count())};
+  const Timeout half_interval = Timeout{interval} / 2;
   if (now - last_work_ < busy_for) {
     // While a backlog builds up faster than it is written, a pause would only idle the disk.
     if (session_.tail().position - flushed < geometry.block_size / shm::cache_line)
