@@ -29,10 +29,18 @@ Attachment::~Attachment() {
 
 void Attachment::flush_changes() noexcept try {
   constexpr std::chrono::seconds longest_wait{60};
+  constexpr std::chrono::seconds patience{2};
   if (!process().changed.load(std::memory_order_acquire)) return;
   const Lease session(*this);
-  if (being_written() || region_->mapping().alive(session->read(mark_root).holder))
-    await_sync(*session, longest_wait);
+  if (!being_written() && !region_->mapping().alive(session->read(mark_root).holder)) return;
+  // A stopped holder is replaced within a second, if any process can. If none can, this goes on.
+  const std::atomic<std::uint64_t>& beats = region_->header().checkpoint.beats;
+  shm::Deadline deadline(longest_wait);
+  for (std::uint64_t seen = beats.load(std::memory_order_relaxed);
+       !await_sync(*session, patience) && !deadline.passed();) {
+    const std::uint64_t before = std::exchange(seen, beats.load(std::memory_order_relaxed));
+    if (seen == before && !(options_.checkpoint && directory_)) return;
+  }
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
   // The changes stay in the region for the next checkpointer. sync() is how to hear of this.
 }

@@ -90,6 +90,7 @@ Id Appender::append_other(Payload payload) {
 }
 
 Id Appender::append_slowly(Payload payload) {
+  publisher_.interrupt();
   if (const std::optional<Id> id = append(payload, {}, timeout_)) return *id;
   refuse_full();
 }
@@ -103,6 +104,7 @@ std::optional<Id> Appender::append(Payload payload, NewId how, Timeout timeout) 
     const std::optional<Appended> appended = append_special(encoded, nullptr, how, deadline);
     return appended ? std::optional{appended->id} : std::nullopt;
   }
+  if (how.kind == NewId::Kind::generated && repeat(encoded)) return announce();
   const PinScope scope(session_);
   return put({static_cast<std::uint32_t>(stride), 1}, how, deadline,
              [&](std::byte* body) { write_record(body, encoded); });

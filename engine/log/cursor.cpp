@@ -108,6 +108,11 @@ bool Cursor::place() {
     const Slot run = view_.slot(place_.slot);
     if (!run.is_run() || before > index) session_.region().damaged("a cursor lies beyond the log");
     place_.offset = run.offset();
+    // If the records are alike, their cache misses are all under way before the walk needs them.
+    const std::size_t stride = RecordHeader::stride(view_.record(place_.offset).body_size());
+    for (std::size_t ahead = 1; ahead <= std::min(index - before, 128U); ++ahead) {
+      __builtin_prefetch(view_.at(place_.offset) + ahead * stride - RecordHeader::bytes);
+    }
     for (std::uint32_t skipped = before; skipped < index; ++skipped) {
       place_.offset +=
           static_cast<std::uint32_t>(RecordHeader::stride(view_.record(place_.offset).body_size()));
@@ -131,7 +136,7 @@ bool Cursor::cross_seal() {
 // free.
 [[gnu::always_inline]] inline Entry* Cursor::decode_alike(Entry* entry, const Entry* full,
                                                           std::uint32_t runs, Place& place) const {
-  constexpr std::uint32_t prefetch_distance = 2048;
+  constexpr std::uint32_t prefetch_distance = 1024;
   const SegmentView& view = view_;
 
   const RecordHeader header = view.record(place.offset);
@@ -153,7 +158,7 @@ bool Cursor::cross_seal() {
     full = entry + std::min<std::ptrdiff_t>(room / stride + 1, full - entry);
   }
   const auto emit = [&]() __attribute__((always_inline)) {
-    if (body < fetch_limit) __builtin_prefetch(body + prefetch_distance, 0, 2);
+    if (body < fetch_limit) __builtin_prefetch(body + prefetch_distance);
     ++id.seq;
     Access::set(*entry++, id, std::exchange(position, position + 1), body, header);
     body += stride;
