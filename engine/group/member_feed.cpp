@@ -90,7 +90,7 @@ void MemberFeed::fetch(Loan& loan, std::size_t max) {
   // producers. A busy one releases several segments at once, for the cache misses of one.
   constexpr std::uint64_t segments_per_release = 4;
   if (!busy_ ||
-      (cursor().slots_drained() != 0 &&
+      (cursor().outpaces_producers() &&
        cursor().segment_number() >= session().glance().oldest_segment() + segments_per_release))
     release_if_done();
   busy_ = false;

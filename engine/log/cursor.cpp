@@ -52,6 +52,7 @@ void Cursor::read(Loan& loan, std::size_t max, Position until) {
       session_.region().damaged("a segment has a run in place of its seal");
     if (!more && (view_.slot(place_.slot).is_run() ? !loan.empty() : !cross_seal())) {
       drained_ = slots;
+      batched_ = view_ && view_.batched(place_.slot);
       return;
     }
   }
@@ -136,7 +137,7 @@ bool Cursor::cross_seal() {
 // free.
 [[gnu::always_inline]] inline Entry* Cursor::decode_alike(Entry* entry, const Entry* full,
                                                           std::uint32_t runs, Place& place) const {
-  constexpr std::uint32_t prefetch_distance = 1024;
+  constexpr std::uint32_t prefetch_distance = 4096;
   const SegmentView& view = view_;
 
   const RecordHeader header = view.record(place.offset);
@@ -158,7 +159,7 @@ bool Cursor::cross_seal() {
     full = entry + std::min<std::ptrdiff_t>(room / stride + 1, full - entry);
   }
   const auto emit = [&]() __attribute__((always_inline)) {
-    if (body < fetch_limit) __builtin_prefetch(body + prefetch_distance);
+    if (body < fetch_limit) __builtin_prefetch(body + prefetch_distance, 0, 2);
     ++id.seq;
     Access::set(*entry++, id, std::exchange(position, position + 1), body, header);
     body += stride;

@@ -41,6 +41,9 @@ class Cursor {
   /// How many slots the last read passed, if it went on to the end of the log. Else zero.
   [[nodiscard]] std::uint32_t slots_drained() const { return drained_; }
 
+  /// Whether the last read drained the log, and found entries that were appended one by one.
+  [[nodiscard]] bool outpaces_producers() const { return drained_ != 0 && !batched_; }
+
  private:
   /// Where the position is, within its segment.
   struct Place {
@@ -73,6 +76,7 @@ class Cursor {
   Mode mode_;
   bool placed_ = false;
   bool lingers_ = false;
+  bool batched_ = false;
   bool keeps_back_ = false;
   Position position_;
   SegmentView view_;

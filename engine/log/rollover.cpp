@@ -77,7 +77,9 @@ bool roll_over(Session& session, const SegmentView& full, Upcoming upcoming,
   next.first = tail.position;
   next.top_before = tail.top;
   next.base_ms = std::max(tail.top.ms, upcoming.ms);
+  const bool recycles = session.region().retain() == Retain::consumed && full.batched(runs);
   session.seat().unpin();
+  if (recycles) release_segments(session);
 
   Ref<shm::Block> half_wiped;
   enum class Outcome : std::uint8_t { rolled, rolled_with_limits, must_wipe, no_room };

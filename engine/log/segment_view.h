@@ -74,6 +74,12 @@ class SegmentView {
     return {segment_.first + entries_in(runs),
             runs == 0 ? segment_.top_before : last_id(slot(runs - 1))};
   }
+  /// Whether its first `runs` are mostly batches. Such entries take less time to append
+  /// than to read, so their producer is the side that has time to recycle.
+  [[nodiscard]] bool batched(std::uint32_t runs) const {
+    return entries_in(runs) >= entries_per_batch * runs && runs != 0;
+  }
+  static constexpr std::uint32_t entries_per_batch = 8;
   /// The slot that holds, or will hold, the segment's entry `index`.
   [[nodiscard]] std::uint32_t slot_of(std::uint32_t index) const;
   [[nodiscard]] Found find(Id id) const;
