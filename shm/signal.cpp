@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <ctime>
 
 namespace shmstream::shm {
@@ -19,9 +18,10 @@ timespec to_timespec(std::chrono::nanoseconds time) {
 
 }  // namespace
 
-void Signal::wake() {
-  syscall(SYS_futex, &word_, FUTEX_WAKE_OP, INT_MAX, nullptr, &word_,
-          FUTEX_OP(FUTEX_OP_ADD, 1, FUTEX_OP_CMP_EQ, 0));
+int Signal::wake(int count) {
+  // The comparison asks for a second wake, and is all but never true.
+  return static_cast<int>(syscall(SYS_futex, &word_, FUTEX_WAKE_OP, count, nullptr, &word_,
+                                  FUTEX_OP(FUTEX_OP_ADD, 1, FUTEX_OP_CMP_EQ, 0)));
 }
 
 void Signal::wait(Ticket ticket, std::chrono::nanoseconds timeout) {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <limits>
 #include <span>
 
 namespace shmstream::shm {
@@ -30,9 +31,13 @@ class Signal {
 
   void notify() {
     if (has_sleepers()) [[unlikely]] {
-      wake();
+      wake(everyone);
     }
   }
+
+  static constexpr int everyone = std::numeric_limits<int>::max();
+  /// Voids every ticket and wakes up to `count` sleepers, whatever the bit says. Returns how many.
+  int wake(int count);
 
   /// These may return early.
   static void wait(Ticket ticket, std::chrono::nanoseconds timeout);
@@ -42,8 +47,6 @@ class Signal {
 
  private:
   static constexpr std::uint32_t sleeper = 1;
-
-  void wake();
 
   std::atomic<std::uint32_t> word_{0};
 };

@@ -67,6 +67,8 @@ void MemberFeed::leave() noexcept {
 }
 
 void MemberFeed::survey() {
+  // Waking a few costs no more than waking them in turn, and is quicker.
+  constexpr std::uint32_t most_woken_together = 4;
   bool has_peers = false;
   do {
     session().transact([&](Transaction& tx) {
@@ -77,6 +79,7 @@ void MemberFeed::survey() {
       next_due_ms_ = redelivery_.next_due(group);
       single_chance_ = details.max_deliveries == 1 && !no_ack_;
       has_peers = details.tied_members > 1;
+      set_team(details.tied_members > most_woken_together ? group_.ref.index : 0);
       others_hold_rows_ = false;
       if (!has_peers || pending.size == pending.released_size) return;
       const Ref<Member> me = group.find_member(caller_);

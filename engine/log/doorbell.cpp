@@ -85,7 +85,7 @@ void Doorbell::run() {
       shm::Signal::wait(tickets[0], std::chrono::hours{1});
       continue;
     }
-    tickets[1] = (armed_->durable_only ? header.durable : header.appended).prepare();
+    tickets[1] = (armed_->durable_only ? header.durable : header.appended.common()).prepare();
     try {
       watch_for_orphan(session_);
       const Position tail = session_.tail().position;

@@ -95,7 +95,7 @@ std::size_t Feed::settle(std::span<const Entry>, Settlement) {
 
 shm::Signal& Feed::signal() const {
   Header& header = session_.region().header();
-  return manner_.durable_only ? header.durable : header.appended;
+  return manner_.durable_only ? header.durable : header.appended.common();
 }
 
 void Feed::upkeep() {
@@ -105,7 +105,7 @@ void Feed::upkeep() {
 }
 
 template <class Look>
-bool Feed::await(shm::Deadline& deadline, Look&& look) {
+bool Feed::await(shm::Deadline& deadline, bool in_team, Look&& look) {
   const bool adaptive = manner_.wait == Wait::adaptive;
   for (;;) {
     const bool spins =
@@ -116,7 +116,9 @@ bool Feed::await(shm::Deadline& deadline, Look&& look) {
     session_.require_open();
     const Timeout remaining = deadline.remaining();
     if (remaining == Timeout::zero()) return false;
-    if (spins && shm::spin_until(std::min(remaining, adaptive ? spin_budget_ : slow_tick), look)) {
+    // A large team that spins takes the cores of its producers, and all but one spin in vain.
+    if (spins && !(adaptive && team_ != 0) &&
+        shm::spin_until(std::min(remaining, adaptive ? spin_budget_ : slow_tick), look)) {
       spin_budget_ = longest_spin;
       return true;
     }
@@ -124,7 +126,10 @@ bool Feed::await(shm::Deadline& deadline, Look&& look) {
       cursor_.set_lingering(false);
       shm::Deadline soon(adaptive ? 2 * longest_spin : Timeout::zero());
       soon.remaining();
-      const shm::Signal::Ticket ticket = signal().prepare();
+      if (in_team && team_ != 0 && !manner_.durable_only) queued_in_ = team_;
+      const shm::Signal::Ticket ticket =
+          queued_in_ != 0 ? session_.region().header().appended.prepare(queued_in_)
+                          : signal().prepare();
       if (look()) return true;
       session_.require_open();
       shm::Signal::wait(ticket, std::min({deadline.remaining(), due(), slow_tick}));
@@ -136,7 +141,8 @@ bool Feed::await(shm::Deadline& deadline, Look&& look) {
 }
 
 void Feed::await_backlog(std::size_t min, shm::Deadline& deadline) {
-  await(deadline, [&] { return backlog(min) >= min || session_.glance().fate() != Fate::open; });
+  await(deadline, false,
+        [&] { return backlog(min) >= min || session_.glance().fate() != Fate::open; });
 }
 
 std::unique_ptr<Loan> Feed::borrow(std::size_t at_least) {
@@ -194,7 +200,12 @@ Batch Feed::read(const ReadRequest& request) {
     fetch(*loan, request.max);
     return !loan->empty() || loan->missed != 0;
   };
-  if (!await(deadline, look)) {
+  const bool found = await(deadline, true, look);
+  // The next member takes what is left or, finding nothing, watches over this one's rows.
+  if (queued_in_ != 0) [[unlikely]] {
+    session_.region().header().appended.pass_on(std::exchange(queued_in_, 0));
+  }
+  if (!found) {
     keep_spare(std::move(loan));
     watch_for_orphan(session_);
     if (doorbell_) doorbell_->arm({cursor_.position(), events, manner_.durable_only}, due());

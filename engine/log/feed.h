@@ -63,6 +63,8 @@ class Feed {
       rejoin();
     }
   }
+  /// Feeds of one team share their entries, and so are woken one at a time. Zero is no team.
+  void set_team(std::uint32_t team) { team_ = team; }
   [[nodiscard]] Session& session() { return session_; }
   [[nodiscard]] Cursor& cursor() { return cursor_; }
   /// The end of what this feed may read.
@@ -76,7 +78,7 @@ class Feed {
   void upkeep();
   /// Spins or sleeps until `look()` finds something. False after the deadline.
   template <class Look>
-  bool await(shm::Deadline& deadline, Look&& look);
+  bool await(shm::Deadline& deadline, bool in_team, Look&& look);
   void await_backlog(std::size_t min, shm::Deadline& deadline);
   std::unique_ptr<Loan> borrow(std::size_t at_least);
   void keep_spare(std::unique_ptr<Loan> loan) noexcept;
@@ -92,6 +94,9 @@ class Feed {
   /// When a read last drained several slots, and whether they had come very fast.
   std::uint64_t drained_at_ = 0;
   bool hot_ = false;
+  std::uint32_t team_ = 0;
+  /// The team in whose queue this read has waited.
+  std::uint32_t queued_in_ = 0;
   bool closed_ = false;
   /// Batches that the user has. They stay on one thread, so this needs no atomic count.
   std::size_t lent_ = 0;

@@ -174,7 +174,7 @@ class Publisher {
   shm::ForkMark process_;
   /// Read only as an ID is generated, so that repeat() can go by it.
   shm::WallClock clock_;
-  shm::Signal& appended_;
+  shm::Turnstile& appended_;
   /// The offset of the chunk's next header, and its end.
   std::uint32_t chunk_ = 0;
   std::uint32_t chunk_end_ = 0;

@@ -103,7 +103,7 @@ void Session::require_open() const {
 }
 
 void Session::announce() const {
-  region_.header().appended.notify();
+  region_.header().appended.notify_all();
   region_.header().durable.notify();
 }
 

@@ -15,7 +15,7 @@
 #include <string_view>
 
 #include "shm/heap.h"
-#include "shm/signal.h"
+#include "shm/turnstile.h"
 
 namespace shmstream::engine {
 
@@ -94,7 +94,7 @@ struct CheckpointControl {
 struct Header {
   Charter charter;
   /// Notified after an append or an event.
-  alignas(shm::cache_line) shm::Signal appended;
+  alignas(shm::cache_line) shm::Turnstile appended;
   /// Notified when blocks may have come free.
   alignas(shm::cache_line) shm::Signal room;
   /// Notified when the checkpointer has published something, and after an event.
@@ -110,7 +110,7 @@ struct Header {
 };
 
 inline constexpr std::size_t header_bytes = 2 * shm::page;
-static_assert(sizeof(Settings) == 32 && sizeof(Charter) == 2136 && sizeof(Header) == 6848);
+static_assert(sizeof(Settings) == 32 && sizeof(Charter) == 2136 && sizeof(Header) == 7104);
 
 struct Geometry {
   static constexpr std::uint32_t min_blocks = 128;

@@ -172,7 +172,7 @@ void Checkpointer::rest(bool worked) {
       shm::Signal::wait(tickets[0], half_interval);
     return;
   }
-  tickets[1] = session_.region().header().appended.prepare();
+  tickets[1] = session_.region().header().appended.common().prepare();
   if (session_.tail().position == flushed) shm::Signal::wait_any(tickets, idle_tick);
 }
 

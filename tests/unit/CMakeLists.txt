@@ -4,5 +4,5 @@ shmstream_test(stream_test LABELS unit
                        group_model_test.cpp limits_test.cpp log_model_test.cpp opening_test.cpp
                        reader_test.cpp retention_test.cpp threads_test.cpp)
 
-shmstream_test(shm_test LABELS unit SOURCES shm_test.cpp)
+shmstream_test(shm_test LABELS unit SOURCES shm_test.cpp turnstile_test.cpp)
 target_compile_options(shm_test PRIVATE -fno-strict-aliasing)
