@@ -46,10 +46,8 @@ std::string verify(const Stream& stream) {
 void abandon_seats(const Stream& stream) {
   test::Child crowd([&](const test::Line& parent) {
     std::vector<Reader> readers;
-    std::vector<Batch> batches;
-    for (int count = 0; count < 62; ++count) {
-      batches.push_back(readers.emplace_back(stream.reader()).try_read(1));
-    }
+    std::array<Batch, 62> batches;
+    for (Batch& batch : batches) batch = readers.emplace_back(stream.reader()).try_read(1);
     parent.send();
     parent.receive();
   });
