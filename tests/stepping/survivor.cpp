@@ -172,7 +172,9 @@ void Survivor::lap() {
   sync_now(stream());
   // A short read then ends in one segment, and so does not depend on the pins that it has left.
   must_fill(4, small_size);
-  must_fill(blocks() - left_free);
+  // Two of these cover a segment almost wholly, so that a stray write tears one.
+  constexpr std::size_t half_size = 1850;
+  must_fill(2 * (blocks() - left_free), half_size);
 }
 
 void Survivor::empty() {
