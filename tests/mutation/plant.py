@@ -54,10 +54,10 @@ BUGS = {
         "engine/store/disk.cpp",
         # Each write is synced only when the next one starts, after its mark was raised.
         {
+            "  }\n  sync_data(*write.file);": "  }",
             "void Disk::start(const Write& write) {": (
                 "void Disk::start(const Write& write) { sync_data(*write.file);"
             ),
-            "if (write.sync) {": "if (false) {",
         },
         POWER_LOSS,
     ),

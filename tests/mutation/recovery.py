@@ -22,7 +22,7 @@ BRANCHES = {
     "wiping a block whose pins have gone": ("engine/log/recycler.cpp", "if (found) tx.edit"),
     "finishing another's roll-over": (
         "engine/log/publisher.cpp",
-        "if (!seen.is_run()) {\n    chunk_end_",
+        "if (!seen.is_run()) {\n    give_up_segment();",
     ),
     "finding one's roll-over finished": ("engine/log/rollover.cpp", "!= number) return"),
     "finishing a removal": ("engine/api/opening.cpp", "if (fate == Fate::removed) finish_removal"),
