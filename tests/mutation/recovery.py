@@ -60,8 +60,10 @@ def main() -> int:
             name: ((bench.root / path).resolve(), bench.find(path, text))
             for name, (path, text) in BRANCHES.items()
         }
-        if (done := bench.run(stepping("", 11))).returncode != 0:
-            raise SystemExit(done.stdout)
+        # A remover leaves its tomb at only a few points, so all of its points are tried.
+        for check in (stepping("", 11), stepping("/remove")):
+            if (done := bench.run(check)).returncode != 0:
+                raise SystemExit(done.stdout)
         ran = lines_run(bench)
     for name, place in places.items():
         print(f"{'ran' if place in ran else 'DID NOT RUN'}: {name}")
