@@ -24,7 +24,10 @@ class UringDisk final : public Disk {
     if (ready_) io_uring_queue_exit(&ring_);
   }
 
-  [[nodiscard]] bool ready() const { return ready_; }
+  /// A filter may allow a ring to be made, and still deny its use.
+  [[nodiscard]] bool ready() const {
+    return ready_ && io_uring_enter(ring_.ring_fd, 0, 0, 0, nullptr) >= 0;
+  }
   [[nodiscard]] IoMethod method() const override { return IoMethod::io_uring; }
 
   void start(const Write& write) override {
