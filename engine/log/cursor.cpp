@@ -35,8 +35,8 @@ void Cursor::read(Loan& loan, std::size_t max, Position until) {
     if (waits && !linger()) return;
     if (waits && view_.slot(place_.slot).is_run() && place_.slot < view_.capacity()) {
       decode(loan, loan.room(most), place_.slot + 1);
-      loan.secure(view_, first);
-      return;
+      if (keep(loan, first)) return;
+      continue;
     }
     const std::uint32_t first_slot = place_.slot;
     // It reads what was there when it began: following the producer would take its lines from it.
@@ -47,7 +47,7 @@ void Cursor::read(Loan& loan, std::size_t max, Position until) {
     const bool more =
         decode(loan, out, runs - runs_to_keep_back(runs)) || runs - first_slot >= out.size();
     slots += place_.slot - first_slot;
-    loan.secure(view_, first);
+    if (!keep(loan, first)) continue;
     if (!more && place_.slot >= view_.capacity() && view_.slot(place_.slot).is_run()) [[unlikely]]
       session_.region().damaged("a segment has a run in place of its seal");
     if (!more && (view_.slot(place_.slot).is_run() ? !loan.empty() : !cross_seal())) {
@@ -56,6 +56,18 @@ void Cursor::read(Loan& loan, std::size_t max, Position until) {
       return;
     }
   }
+}
+
+inline bool Cursor::keep(Loan& loan, std::size_t first) {
+  const Position start = position_ - (loan.size() - first);
+  // A reader that was stopped in the middle of its read must not resume with what is long trimmed.
+  if (mode_ != Mode::raw && start < session_.glance().head()) [[unlikely]] {
+    loan.truncate(first);
+    seek(start);
+    return false;
+  }
+  loan.secure(view_, first);
+  return true;
 }
 
 bool Cursor::read_from_disk(Loan& loan, std::size_t most) {

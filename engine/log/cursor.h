@@ -57,6 +57,9 @@ class Cursor {
 
   /// Moves past what is not live, and lowers `stop` to where that next begins. False at a gap.
   bool pass_removed(Loan& loan, Position& stop);
+  /// Secures the entries from `first` on, just decoded, or takes them back if they have been
+  /// trimmed.
+  bool keep(Loan& loan, std::size_t first);
   bool read_from_disk(Loan& loan, std::size_t most);
   /// Pins the segment that holds the position. False if that has left memory.
   bool enter();
