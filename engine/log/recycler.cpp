@@ -50,8 +50,9 @@ bool wipe(Session& session, Ref<Block> chain, bool thoroughly) {
   const std::uint32_t slots_end = session.transact([](Transaction& tx) {
     return SegmentView::data_start(tx.get(tx.get(log_root).current).slot_capacity);
   });
-  const bool just_read = region.retain() == Retain::consumed && !region.durable();
-  thoroughly = thoroughly || (just_read && session.wipe_policy().wants_whole());
+  // What has only just been read is wiped whole: lines that one core holds pass to a producer on
+  // another die twice as fast as lines that two hold.
+  thoroughly = thoroughly || (region.retain() == Retain::consumed && !region.durable());
   std::uint32_t wiped = 0;
   for (Ref<Block> next = chain; next; ++wiped) {
     if (wiped == region.geometry().block_count) region.damaged("its blocks form a loop");
@@ -61,9 +62,7 @@ bool wipe(Session& session, Ref<Block> chain, bool thoroughly) {
         thoroughly && wiped == 0 ? size : std::min(size, slots_end + slots_end / 4);
     BlockHead::of(start).carved.store(0, std::memory_order_relaxed);
     BlockHead::of(start).dirty_from.store(bytes, std::memory_order_relaxed);
-    const std::uint64_t began = shm::cycles();
     std::memset(start + SegmentView::slots_start, 0, bytes - SegmentView::slots_start);
-    if (bytes == size) session.wipe_policy().note_whole(bytes, shm::cycles() - began);
     next = block.next;
   }
   session.transact([&](Transaction& tx) { tx.edit(pool_root).finish(tx, chain); });

@@ -8,7 +8,6 @@
 #include "engine/log/host.h"
 #include "engine/log/segment_view.h"
 #include "engine/log/state.h"
-#include "engine/log/wipe_policy.h"
 #include "shm/clock.h"
 #include "shm/fork_mark.h"
 
@@ -52,7 +51,6 @@ class Session {
   [[nodiscard]] std::uint64_t commits() const { return tx_->commits(); }
   std::uint64_t now_ms() { return clock_.now_ms(); }
   Archive& archive();
-  WipePolicy& wipe_policy() { return wipe_policy_; }
   /// For scanning the log on a hot path, as it keeps its memory. The user clears it.
   Loan& scratch_loan();
 
@@ -136,7 +134,6 @@ class Session {
   const Region& region_;
   Host& host_;
   SeatKind kind_;
-  WipePolicy wipe_policy_{kind_ == SeatKind::producer};
   shm::Presence presence_{};
   std::uint64_t file_seen_ms_ = now_ms();
   std::optional<Transaction> tx_;
