@@ -24,6 +24,16 @@ void copy_optimistically(std::byte* to, const std::byte* from, std::size_t size)
 /// Left clean beside a large record: one for its stub's segment, one to close that segment later.
 constexpr std::uint32_t spare_blocks = 2;
 
+/// A payload leaves each block's head alone: a roll-over may be looking at that of any clean block,
+/// and finds out only as it commits that the block has been taken.
+std::size_t payload_per_block(const Geometry& geometry) {
+  return geometry.block_size - SegmentView::slots_start;
+}
+
+std::byte* payload_in(const Region& region, std::uint32_t block) {
+  return region.block(block) + SegmentView::slots_start;
+}
+
 /// The words of a stub, after any Keyprint.
 struct Stub {
   Stub(const SegmentView& view, std::uint32_t offset, RecordHeader header)
@@ -62,15 +72,14 @@ std::uint32_t max_run_bytes(const Geometry& geometry) { return geometry.block_si
 std::uint64_t max_entry_size(const Geometry& geometry) {
   const std::uint64_t blocks = std::min<std::uint64_t>(
       geometry.block_count - 2 * spare_blocks - Session::anchor_seats, geometry.block_size / 8);
-  return std::min<std::uint64_t>(blocks * geometry.block_size, limits::entry_size);
+  return std::min<std::uint64_t>(blocks * payload_per_block(geometry), limits::entry_size);
 }
 
 bool scatter(Session& session, const Encoded& payload, shm::Deadline& deadline,
              std::vector<std::uint32_t>& stub) {
   const Region& region = session.region();
-  const std::size_t block_size = region.geometry().block_size;
-  const auto count =
-      static_cast<std::uint32_t>(shm::round_up(payload.size(), block_size) / block_size);
+  const std::size_t share = payload_per_block(region.geometry());
+  const auto count = static_cast<std::uint32_t>(shm::round_up(payload.size(), share) / share);
   const auto take = [&](Transaction& tx) {
     if (!has_room(tx, region, count + spare_blocks)) return false;
     shm::BlockPool& pool = tx.edit(pool_root);
@@ -95,8 +104,8 @@ bool scatter(Session& session, const Encoded& payload, shm::Deadline& deadline,
   std::size_t done = 0;
   payload.emit([&](const char* from, std::size_t size) {
     while (size != 0) {
-      const std::size_t piece = std::min(size, block_size - done % block_size);
-      std::memcpy(region.block(stub[1 + done / block_size]) + done % block_size, from, piece);
+      const std::size_t piece = std::min(size, share - done % share);
+      std::memcpy(payload_in(region, stub[1 + done / share]) + done % share, from, piece);
       from += piece;
       size -= piece;
       done += piece;
@@ -113,9 +122,10 @@ const std::byte* gather(const Session& session, const SegmentView& view, std::ui
   if (size > max_entry_size(region.geometry())) region.damaged("a large record has a wrong size");
   std::byte* body = loan.allocate(stub.prefix + size);
   std::memcpy(body, view.at(offset), stub.prefix);
-  for (std::size_t done = 0; done < size; done += view.size()) {
-    copy_optimistically(body + stub.prefix + done, region.block(stub.word(1 + done / view.size())),
-                        std::min<std::size_t>(size - done, view.size()));
+  const std::size_t share = payload_per_block(region.geometry());
+  for (std::size_t done = 0; done < size; done += share) {
+    copy_optimistically(body + stub.prefix + done, payload_in(region, stub.word(1 + done / share)),
+                        std::min<std::size_t>(size - done, share));
   }
   std::atomic_thread_fence(std::memory_order_acquire);
   if (!session.glance().resident(view.segment())) return nullptr;
