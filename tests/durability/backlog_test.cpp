@@ -32,8 +32,8 @@ class Backlog : public testing::Test {
       site_.lose_region();
       stream_ = site_.open(smallest);
       for (const std::size_t size : {10, 100, 1000, 3}) {
-        append_numbered(*stream_, 1000, size, written_);
-        append_numbered(*stream_, 1, 50 * kib, written_);
+        append_and_note(*stream_, 1000, size, written_);
+        append_and_note(*stream_, 1, 50 * kib, written_);
       }
     }
     for (const auto& [id, data] : written_) ids_.push_back(id);
@@ -115,12 +115,12 @@ TEST_F(Backlog, ReadersCatchUpAndJoinTheLiveTail) {
   std::atomic<int> bursts{0};
   std::jthread producer([&] {
     // Each burst laps the region, so the readers cross between disk and memory again and again.
-    for (; bursts < 20; ++bursts) append_numbered(*stream_, 800, 1000, written_);
+    for (; bursts < 20; ++bursts) append_and_note(*stream_, 800, 1000, written_);
   });
   for (bool more = true; more; std::this_thread::yield()) {
     more = bursts < 20;
-    drain(reader, read);
-    drain(consumer, consumed);
+    read_and_note(reader, read);
+    read_and_note(consumer, consumed);
   }
   producer.join();
   EXPECT_TRUE(read == written_);
@@ -133,7 +133,7 @@ TEST(Reopening, ReadsOnlyWhatIsNewerThanTheState) {
   if (bytes_read() == 0) GTEST_SKIP() << "this kernel does not count the bytes that are read";
   const Site site;
   Contents written;
-  append_numbered(site.open(), 16000, kib, written);
+  append_and_note(site.open(), 16000, kib, written);
   const Files saved = files_of(site.directory());
   const std::string state = files_in(site.directory(), "state-").at(0).filename();
   const auto cost_of_reopening = [&] {
@@ -145,7 +145,7 @@ TEST(Reopening, ReadsOnlyWhatIsNewerThanTheState) {
   EXPECT_LT(cost_of_reopening(), 8 * kib);
 
   // As after a crash: the state knows nothing of the last 200 KiB.
-  append_numbered(site.open(), 200, kib, written);
+  append_and_note(site.open(), 200, kib, written);
   remove(files_in(site.directory(), "state-").at(0));
   write_file(site.directory() / state, saved.at(state));
   EXPECT_LT(cost_of_reopening(), 500 * kib);
@@ -157,7 +157,7 @@ TEST(LargeBacklog, GoesThroughTheDefaultRegionWithMemoryFlat) {
   const std::uint64_t entries = (size != nullptr ? std::stoull(size) : 192) * mib / kib;
   const auto resident = [] { return kernel_figure("/proc/self/status", "VmRSS:") * kib; };
   const Sandbox sandbox;
-  const Stream stream = sandbox.open("s", {.prefault = true, .append_timeout = ample});
+  const Stream stream = sandbox.open("s", {.prefault = true, .append_timeout = patience});
   const std::uint64_t at_first = resident();
   std::uint64_t most = 0;
 
@@ -166,7 +166,7 @@ TEST(LargeBacklog, GoesThroughTheDefaultRegionWithMemoryFlat) {
     producer.append(numbered(number, kib));
     if (number % 8192 == 0) most = std::max(most, resident());
   }
-  stream.sync(ample);
+  stream.sync(patience);
   EXPECT_GT(stream.info().durability->disk_bytes, entries * kib);
 
   Consumer consumer = stream.group("g").consumer("c");

@@ -14,7 +14,7 @@ using testing::IsEmpty;
 
 Contents drained(Source&& source) {
   Contents contents;
-  drain(source, contents);
+  read_and_note(source, contents);
   return contents;
 }
 
@@ -29,7 +29,7 @@ class Damage : public testing::Test {
       {
         const Stream stream = site.open(smallest);
         (void)stream.group("g");
-        stream.sync(ample);
+        stream.sync(patience);
         if (life == 0) early_state_ = read_file(files_in(site.directory(), "state-").back());
         for (std::size_t block = 0; block < blocks_per_file; ++block) append_block(stream);
       }
@@ -45,7 +45,7 @@ class Damage : public testing::Test {
     std::array<Id, 2> ids;
     stream.producer().append_batch(std::array<Payload, 2>{payloads[0], payloads[1]}, ids);
     for (std::size_t i = 0; i < ids.size(); ++i) written_[ids[i]] = payloads[i];
-    ASSERT_TRUE(stream.wait_durable(ids.back(), ample));
+    ASSERT_TRUE(stream.wait_durable(ids.back(), patience));
   }
 
   [[nodiscard]] Files flipped(const std::string& name, std::size_t byte) const {
@@ -79,7 +79,7 @@ class Damage : public testing::Test {
     }
     Contents seen;
     Reader reader = stream.reader();
-    const Error error = error_of([&] { drain(reader, seen); }).value();
+    const Error error = error_of([&] { read_and_note(reader, seen); }).value();
     EXPECT_EQ(error.code(), Errc::damaged);
     EXPECT_THAT(error.what(), names_it);
     EXPECT_EQ(seen, rest);
@@ -179,7 +179,7 @@ TEST_F(Damage, AMissingOrTruncatedLogFile) {
 TEST_F(Damage, AnotherStreamsFileIsNotTakenForItsOwn) {
   const Site other;
   Contents foreign;
-  append_numbered(other.open(smallest), 6, 10, foreign);
+  append_and_note(other.open(smallest), 6, 10, foreign);
   files_[logs_[0]] = read_file(files_in(other.directory(), "log-").at(0));
   EXPECT_EQ(expect_reported(Site(files_), logs_[0]).size(), written_.size() - 6);
 }
@@ -223,10 +223,10 @@ TEST_F(Damage, StopsNeitherTheCheckpointerNorMaxAge) {
   const Site site(files_);
   const Stream stream = site.open();
   // The age limit then falls among the IDs of the missing file, wherever in them that may be.
-  const ClockSetBack clock(std::chrono::hours{1});
+  const ClockShift clock(-1h);
   const Id id = stream.producer().append("new");
   stream.configure({.max_age = Millis{1}});
-  stream.sync(ample);
+  stream.sync(patience);
   EXPECT_EQ(stream.durable_id(), id);
   EXPECT_EQ(stream.info().top_id, id);
 }
@@ -235,11 +235,11 @@ TEST(DamageUnderALiveWriter, ADeletedFileIsReportedAndNotWrittenTo) {
   const Site site;
   const Stream stream = site.open(smallest);
   const Id lost = stream.producer().append("lost");
-  stream.sync(ample);
+  stream.sync(patience);
   remove(files_in(site.directory(), "log-").at(0));
-  stream.sync(ample);
+  stream.sync(patience);
   stream.producer().append("kept");
-  stream.sync(ample);
+  stream.sync(patience);
   const Problem problem = stream.verify().problems.at(0);
   EXPECT_EQ(problem.through, lost);
   EXPECT_EQ(problem.entries, 1);

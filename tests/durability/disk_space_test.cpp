@@ -1,11 +1,9 @@
 #include <gmock/gmock.h>
-#include <sched.h>
-#include <sys/mount.h>
 
 #include <cstring>
 
 #include "tests/durability/site.h"
-#include "tests/support/child.h"
+#include "tests/support/namespaces.h"
 
 namespace shmstream::test {
 namespace {
@@ -18,9 +16,9 @@ class FreeingSpace : public testing::Test {
   void fill(
       const Stream& stream, int mebibytes, const std::function<void()>& between = [] {}) {
     for (int half = 0; half < 2 * mebibytes; ++half) {
-      append_numbered(stream, 512, kib, written_);
+      append_and_note(stream, 512, kib, written_);
       between();
-      stream.sync(ample);
+      stream.sync(patience);
     }
   }
 
@@ -60,7 +58,7 @@ TEST_F(FreeingSpace, ByMaxAgeWithNobodyCalling) {
   const Stream stream = site_.open({.memory = mib, .limits = {.max_age = std::chrono::hours{1}}});
   fill(stream, 2);
   EXPECT_GT(site_.log_bytes(), 2 * mib);
-  const ClockSetBack clock(-std::chrono::hours{2});
+  const ClockShift clock(2h);
   EXPECT_TRUE(eventually([&] { return site_.log_bytes() == 0; }));
 }
 
@@ -74,7 +72,7 @@ TEST_F(FreeingSpace, OnceEveryGroupHasConsumed) {
   fill(stream, 4, [&] { catch_up(fast); });
   EXPECT_GT(site_.log_bytes(), 4 * mib);
   fill(stream, 4, [&] { catch_up(fast), catch_up(slow); });
-  EXPECT_LT(site_.log_bytes(), 2 * mib);
+  EXPECT_TRUE(eventually([&] { return site_.log_bytes() < 2 * mib; }));
 }
 
 TEST_F(FreeingSpace, ByRetainingTheLatest) {
@@ -89,13 +87,7 @@ class SmallDisk : public testing::Test {
   static constexpr std::uint64_t capacity = 8 * mib;
 
   void run(const std::function<void()>& body) const {
-    Child child([&](const Line& parent) {
-      const bool mounted = mount_privately();
-      parent.send(mounted ? 1 : 0);
-      if (mounted) body();
-    });
-    if (child.receive() == 0) GTEST_SKIP() << "this machine allows no private mounts";
-    EXPECT_EQ(child.join(), 0);
+    on_private_tmpfs(sandbox_.location().data_dir, "size=" + std::to_string(capacity), body);
   }
 
   /// Appends until that is refused for want of disk space. The disk itself must not have failed.
@@ -108,7 +100,7 @@ class SmallDisk : public testing::Test {
         for (;; ++appended_) producer.append(payload);
       });
       ASSERT_EQ(refusal->code(), Errc::full);
-      stream.sync(ample);
+      stream.sync(patience);
     }
     EXPECT_THAT(refusal->what(), HasSubstr("nearly full"));
     EXPECT_EQ(stream.info().durability->error, "");
@@ -118,18 +110,6 @@ class SmallDisk : public testing::Test {
   Sandbox sandbox_;
   std::filesystem::path ballast_ = sandbox_.location().data_dir + "/ballast";
   std::uint64_t appended_ = 0;
-
- private:
-  [[nodiscard]] bool mount_privately() const {
-    const std::string user = "0 " + std::to_string(getuid()) + " 1";
-    const std::string group = "0 " + std::to_string(getgid()) + " 1";
-    if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0) return false;
-    write_file("/proc/self/setgroups", "deny");
-    write_file("/proc/self/uid_map", user);
-    write_file("/proc/self/gid_map", group);
-    return mount("tmpfs", sandbox_.location().data_dir.c_str(), "tmpfs", 0,
-                 ("size=" + std::to_string(capacity)).c_str()) == 0;
-  }
 };
 
 TEST_F(SmallDisk, AppendsOfAnySizeReportFullBeforeItIsAndATrimResumesThem) {
@@ -141,9 +121,9 @@ TEST_F(SmallDisk, AppendsOfAnySizeReportFullBeforeItIsAndATrimResumesThem) {
       append_until_full(stream, size);
       EXPECT_EQ(stream.length(), appended_);
       stream.trim({.max_len = appended_ / 2});
-      EXPECT_TRUE(stream.producer().try_append(std::string(size, 'x'), {}, ample));
+      EXPECT_TRUE(stream.producer().try_append(std::string(size, 'x'), {}, patience));
       stream.trim({.max_len = 0});
-      stream.sync(ample);
+      stream.sync(patience);
     }
   });
 }
@@ -170,13 +150,13 @@ TEST_F(SmallDisk, FilledByAnotherItStopsTheMarkUntilSpaceIsFreed) {
       Contents written;
       {
         const Stream stream = sandbox_.open(name, {.checkpoint = false, .io = method});
-        append_numbered(stream, 1000, kib, written);
+        append_and_note(stream, 1000, kib, written);
         // Part of the first write fits.
         write_file(ballast_, std::string(capacity, 'x'));
         resize_file(ballast_, file_size(ballast_) - 16 * kib);
-        append_numbered(stream, 1, 100 * kib, written);
+        append_and_note(stream, 1, 100 * kib, written);
         stream.checkpoint();
-        const Error error = error_of([&] { stream.sync(ample); }).value();
+        const Error error = error_of([&] { stream.sync(patience); }).value();
         EXPECT_EQ(error.code(), Errc::io);
         EXPECT_THAT(error.what(), HasSubstr(std::strerror(ENOSPC)));
         EXPECT_THAT(stream.info().durability->error, HasSubstr(std::strerror(ENOSPC)));
@@ -184,7 +164,7 @@ TEST_F(SmallDisk, FilledByAnotherItStopsTheMarkUntilSpaceIsFreed) {
         EXPECT_LT(stream.durable_id(), stream.top_id());
 
         remove(ballast_);
-        append_numbered(stream, 1000, kib, written);
+        append_and_note(stream, 1000, kib, written);
         EXPECT_TRUE(eventually([&] { return stream.info().durability->error.empty(); }));
       }
       sandbox_.reboot();

@@ -16,7 +16,7 @@ TEST(Golden, Version1OpensWhole) {
   // The one entry that is newer than the state. The clock goes back to when it was written, so
   // that its key is still in the window.
   constexpr Id newest{1798898916644, 0};
-  const ClockSetBack clock(floor<seconds>(system_clock::now() - Time{Millis{newest.ms}}));
+  const ClockShift clock(ceil<seconds>(Time{Millis{newest.ms}} - system_clock::now()));
   const Site site(files_of(GOLDEN_DIR "/version-1"));
   const Stream stream = site.open();
   EXPECT_THAT(stream.verify().problems, testing::IsEmpty());

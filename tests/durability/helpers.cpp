@@ -13,7 +13,7 @@ Contents contents_of(const Batch& batch) {
   return contents;
 }
 
-void drain(Source& source, Contents& contents) {
+void read_and_note(Source& source, Contents& contents) {
   while (const Batch batch = source.try_read(500)) {
     for (const Entry& entry : batch) {
       if (!contents.empty() && entry.id() <= contents.rbegin()->first)
@@ -23,12 +23,12 @@ void drain(Source& source, Contents& contents) {
   }
 }
 
-void append_numbered(const Stream& stream, std::size_t count, std::size_t size,
+void append_and_note(const Stream& stream, std::size_t count, std::size_t size,
                      Contents& contents) {
   Producer producer = stream.producer();
   for (std::size_t done = 0; done < count; ++done) {
     std::string payload = numbered(contents.size(), size);
-    const Id id = producer.try_append(payload, {}, ample).value();
+    const Id id = producer.try_append(payload, {}, patience).value();
     contents.emplace_hint(contents.end(), id, std::move(payload));
   }
 }
@@ -53,13 +53,6 @@ std::vector<std::filesystem::path> files_in(const std::filesystem::path& directo
   return files;
 }
 
-std::string numbered(std::uint64_t number, std::size_t size) {
-  std::string bytes = std::to_string(number) + ' ';
-  bytes.reserve(size);
-  while (bytes.size() < size) bytes.append(bytes, 0, size - bytes.size());
-  return bytes;
-}
-
 std::optional<Error> error_of(const std::function<void()>& call) {
   try {
     call();
@@ -67,15 +60,6 @@ std::optional<Error> error_of(const std::function<void()>& call) {
   } catch (const Error& error) {
     return error;
   }
-}
-
-bool eventually(const std::function<bool()>& holds) {
-  const auto deadline = std::chrono::steady_clock::now() + ample;
-  while (!holds()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(Millis{1});
-  }
-  return true;
 }
 
 void overlap(std::size_t count, const std::function<void(std::size_t)>& job) {

@@ -148,12 +148,12 @@ TEST(FailingDisk, HoldsTheMarkAndTellsProducersUntilItIsMended) {
   });
   const Stream stream = *machine.open({.memory = mib, .append_timeout = Millis{1}});
   Contents written;
-  append_numbered(stream, 10, 1000, written);
-  stream.sync(ample);
+  append_and_note(stream, 10, 1000, written);
+  stream.sync(patience);
   const Id mark = stream.durable_id();
 
   broken = true;
-  append_numbered(stream, 1, 1000, written);
+  append_and_note(stream, 1, 1000, written);
   EXPECT_EQ(error_of([&] { (void)stream.wait_durable(stream.top_id()); }).value().code(), Errc::io);
   Producer producer = stream.producer();
   const std::optional<Error> full = error_of([&] {
@@ -166,7 +166,7 @@ TEST(FailingDisk, HoldsTheMarkAndTellsProducersUntilItIsMended) {
   EXPECT_EQ(contents_of(stream.range(Id::min(), Id::max())), written);
 
   broken = false;
-  append_numbered(stream, 1000, 1000, written);
+  append_and_note(stream, 1000, 1000, written);
   ASSERT_TRUE(eventually([&] { return stream.durable_id() == stream.top_id(); }));
   EXPECT_EQ(contents_of(stream.range()), written);
   EXPECT_THAT(stream.verify().problems, testing::IsEmpty());

@@ -50,7 +50,7 @@ class PowerLoss : public testing::Test {
                       const std::vector<Loss>& losses = {Loss::all, Loss::contents, Loss::some,
                                                          Loss::some, Loss::none},
                       Moment from = 0) {
-    const ClockSetBack clock(std::chrono::hours{1});
+    const ClockShift clock(-1h);
     replay(machine, ledger, from, [&](const Platter& platter, const Ledger& then, Moment moment) {
       for (const Loss loss : losses) {
         ++cuts_;
@@ -63,7 +63,7 @@ class PowerLoss : public testing::Test {
 
   /// Recovers from `platter`, works a little, and cuts the power all through that too.
   void live_again(const Platter& platter, const Ledger& ledger) {
-    const ClockSetBack clock(std::chrono::hours{1});
+    const ClockShift clock(-1h);
     Recorder machine(platter);
     Witness user(machine, smallest, ledger);
     user.open();
@@ -203,10 +203,10 @@ TEST_F(PowerLoss, AroundAHolderThatStopsAndResumes) {
   }
 }
 
-TEST(ClockSetBack, ReachesTheEngine) {
+TEST(ClockShift, ReachesTheEngine) {
   const Sandbox sandbox;
   const Id before = sandbox.open("before").producer().append("x");
-  const ClockSetBack clock(std::chrono::hours{1});
+  const ClockShift clock(-1h);
   EXPECT_LT(sandbox.open("after").producer().append("x"), before);
 }
 

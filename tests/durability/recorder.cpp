@@ -130,10 +130,9 @@ engine::DiskFactory Recorder::disks() {
   return [this](IoMethod) { return std::make_unique<RecordingDisk>(*this); };
 }
 
-std::optional<Stream> Recorder::open(Options options) {
-  options.location = location();
+std::optional<Stream> Recorder::open(const Options& options) {
   const std::shared_ptr<engine::Attachment> attachment =
-      engine::open_stream(Site::stream_name, options, disks());
+      engine::open_stream(Site::stream_name, site_.options(options), disks());
   if (!attachment) return std::nullopt;
   const std::string& path = attachment->region().path();
   const std::scoped_lock lock(mutex_);

@@ -39,7 +39,7 @@ class Recorder {
   explicit Recorder(Platter start = {}, Hook hook = {});
 
   /// Nothing if the stream is missing and is not to be created.
-  std::optional<Stream> open(Options options = {});
+  std::optional<Stream> open(const Options& options = {});
   void remove();
 
   [[nodiscard]] Moment now() const;

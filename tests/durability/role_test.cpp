@@ -28,7 +28,7 @@ class Role : public testing::Test {
     return [this](const Line& parent) {
       const Stream stream = open();
       stream.checkpoint();
-      stream.sync(ample);
+      stream.sync(patience);
       parent.send();
       parent.receive();
     };
@@ -51,8 +51,8 @@ class Role : public testing::Test {
   /// Laps the region, and says how the entries were written.
   IoMethod write_with(IoMethod method) {
     const Stream stream = open({.io = method});
-    append_numbered(stream, 3000, 1000, written_);
-    stream.sync(ample);
+    append_and_note(stream, 3000, 1000, written_);
+    stream.sync(patience);
     return stream.info().durability->io.value();
   }
 
@@ -65,9 +65,9 @@ TEST_F(Role, PassesOnWhenItsHolderIsKilled) {
   first.receive();
   {
     const Stream stream = open();
-    append_numbered(stream, 2000, 500, written_);
+    append_and_note(stream, 2000, 500, written_);
     first.kill();
-    append_numbered(stream, 10, 500, written_);
+    append_and_note(stream, 10, 500, written_);
     // Nobody asks: the mark rises by itself.
     ASSERT_TRUE(eventually([&] { return stream.durable_id() == stream.top_id(); }));
     EXPECT_EQ(holder_of(stream), getpid());
@@ -80,13 +80,13 @@ TEST_F(Role, PassesOnWhenItsHolderIsStoppedWhichThenDoesNoHarm) {
   first.receive();
   {
     const Stream stream = open();
-    append_numbered(stream, 2000, 500, written_);
+    append_and_note(stream, 2000, 500, written_);
     first.stop();
-    append_numbered(stream, 3000, 500, written_);
+    append_and_note(stream, 3000, 500, written_);
     ASSERT_TRUE(eventually([&] { return stream.durable_id() == stream.top_id(); }));
     EXPECT_EQ(holder_of(stream), getpid());
     first.resume();
-    append_numbered(stream, 2000, 500, written_);
+    append_and_note(stream, 2000, 500, written_);
     first.send();
     EXPECT_EQ(first.join(), 0);
   }
@@ -96,7 +96,7 @@ TEST_F(Role, PassesOnWhenItsHolderIsStoppedWhichThenDoesNoHarm) {
 TEST_F(Role, CanBeDeclinedAndPlayedByAnother) {
   {
     const Stream stream = open({.checkpoint = false, .append_timeout = Millis{1}});
-    append_numbered(stream, 10, 100, written_);
+    append_and_note(stream, 10, 100, written_);
     EXPECT_FALSE(stream.wait_durable(stream.top_id(), Millis{30}));
     EXPECT_EQ(error_of([&] { stream.sync(Millis{1}); }).value().code(), Errc::timeout);
     EXPECT_FALSE(stream.info().durability->checkpointer);
@@ -109,15 +109,15 @@ TEST_F(Role, CanBeDeclinedAndPlayedByAnother) {
 
     Child other(holder());
     other.receive();
-    append_numbered(stream, 2000, 500, written_);
-    stream.sync(ample);
+    append_and_note(stream, 2000, 500, written_);
+    stream.sync(patience);
     EXPECT_EQ(holder_of(stream), other.pid());
   }
   expect_whole_after_reboot();
 }
 
 TEST_F(Role, IsNotTakenByAProcessThatOnlyReads) {
-  append_numbered(open(), 10, 100, written_);
+  append_and_note(open(), 10, 100, written_);
   const Stream stream = open();
   EXPECT_EQ(stream.reader().try_read(100).size(), 10);
   EXPECT_FALSE(stream.info().durability->checkpointer);
@@ -126,7 +126,7 @@ TEST_F(Role, IsNotTakenByAProcessThatOnlyReads) {
 TEST_F(Role, ClosingFlushesEntriesAndAcks) {
   {
     const Stream stream = open({.limits = {.flush_interval = std::chrono::minutes{1}}});
-    append_numbered(stream, 10, 100, written_);
+    append_and_note(stream, 10, 100, written_);
     EXPECT_EQ(stream.group("g").consumer("c").try_read(4).ack(), 4);
   }
   expect_whole_after_reboot();
@@ -136,7 +136,12 @@ TEST_F(Role, ClosingFlushesEntriesAndAcks) {
 TEST_F(Role, ClosingFlushesThroughAnotherProcess) {
   Child other(holder());
   other.receive();
-  append_numbered(open({.checkpoint = false}), 10, 100, written_);
+  // A close gives up on a holder that shows no progress for two seconds, as on a busy disk.
+  ASSERT_TRUE(eventually([&] {
+    const auto start = std::chrono::steady_clock::now();
+    append_and_note(open({.checkpoint = false}), 10, 100, written_);
+    return std::chrono::steady_clock::now() - start < 2s;
+  }));
   other.kill();
   expect_whole_after_reboot();
 }
@@ -149,8 +154,8 @@ TEST_F(Role, AReaderOfDurableEntriesWaitsForTheMark) {
   EXPECT_FALSE(reader.try_read(1));
   EXPECT_FALSE(consumer.try_read(1));
   stream.checkpoint();
-  EXPECT_EQ(contents_of(reader.read(1, ample)), (Contents{{id, "x"}}));
-  EXPECT_EQ(contents_of(consumer.read(1, ample)), (Contents{{id, "x"}}));
+  EXPECT_EQ(contents_of(reader.read(1, patience)), (Contents{{id, "x"}}));
+  EXPECT_EQ(contents_of(consumer.read(1, patience)), (Contents{{id, "x"}}));
 }
 
 TEST_F(Role, ADeletedRegionIsFlushedAndSealedBeforeAnotherIsBuilt) {
@@ -159,7 +164,7 @@ TEST_F(Role, ADeletedRegionIsFlushedAndSealedBeforeAnotherIsBuilt) {
   written_[producer.append("first")] = "first";
   sandbox_.reboot();
   std::optional<Stream> rebuilt;
-  std::jthread opener([&] { rebuilt = open(); });
+  std::jthread opener([&] { rebuilt = sandbox_.reopen("s"); });
   const std::optional<Error> error = error_of([&] {
     for (;; std::this_thread::sleep_for(Millis{1})) written_.emplace(producer.append("x"), "x");
   });
@@ -175,7 +180,7 @@ TEST_F(Role, ADeletedRegionIsNotRebuiltWhileItsWriterIsStopped) {
   sandbox_.reboot();
   EXPECT_EQ(error_of([&] { (void)open(); }).value().code(), Errc::busy);
   first.resume();
-  append_numbered(open(), 10, 100, written_);
+  append_and_note(sandbox_.reopen("s"), 10, 100, written_);
   expect_whole_after_reboot();
 }
 
@@ -183,7 +188,7 @@ TEST_F(Role, ADeletedRegionWithNoCheckpointerSharesNoIdWithItsSuccessor) {
   const Stream old = open({.checkpoint = false});
   Producer producer = old.producer();
   sandbox_.reboot();
-  append_numbered(open(), 10, 100, written_);
+  append_and_note(open(), 10, 100, written_);
   EXPECT_EQ(error_of([&] { producer.append("late"); }).value().code(), Errc::gone);
   expect_whole_after_reboot();
 }
@@ -194,7 +199,7 @@ TEST_F(Role, ARegionInAnotherDirectoryTakesTheDataAndEndsTheFirst) {
   first.kill();
   const Stream stream = open({.checkpoint = false});
   const Sandbox elsewhere;
-  append_numbered(
+  append_and_note(
       Stream::open("s", {.location = {elsewhere.location().dir, sandbox_.location().data_dir}}), 10,
       100, written_);
   EXPECT_EQ(error_of([&] { stream.producer().append("late"); }).value().code(), Errc::gone);
@@ -249,7 +254,7 @@ TEST(Waiters, InManyProcessesShareASync) {
           Stream::open(Site::stream_name, {.location = machine.location(), .checkpoint = false});
       const Id id = stream.producer().append("x");
       parent.send();
-      EXPECT_TRUE(stream.wait_durable(id, ample));
+      EXPECT_TRUE(stream.wait_durable(id, patience));
       EXPECT_GE(stream.durable_id(), id);
     });
   }

@@ -33,9 +33,13 @@ class Site {
   [[nodiscard]] std::filesystem::path directory() const { return location_.data_dir + "/s.data"; }
   [[nodiscard]] std::filesystem::path region() const { return location_.dir + "/s.stream"; }
 
-  [[nodiscard]] Stream open(Options options = {}) const {
+  [[nodiscard]] Options options(const Options& with) const {
+    Options options = sandbox_.options(with);
     options.location = location_;
-    return Stream::open(stream_name, options);
+    return options;
+  }
+  [[nodiscard]] Stream open(const Options& with = {}) const {
+    return Stream::open(stream_name, options(with));
   }
   Report repair() const { return Stream::repair(stream_name, {.location = location_}); }
   void lose_region() const { std::filesystem::remove(region()); }

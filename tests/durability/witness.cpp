@@ -96,12 +96,12 @@ void Witness::trim(std::size_t keep) {
 
 void Witness::await_mark() {
   const Id top = stream().top_id();
-  if (!stream().wait_durable(top, ample)) throw std::runtime_error("the mark has stalled");
+  if (!stream().wait_durable(top, patience)) throw std::runtime_error("the mark has stalled");
   for (auto& [id, line] : ledger_.lines) promise(line.append);
 }
 
 void Witness::sync() {
-  stream().sync(ample);
+  stream().sync(patience);
   for (Change* change : std::exchange(unsynced_, {})) promise(*change);
 }
 

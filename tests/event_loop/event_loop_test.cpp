@@ -17,10 +17,6 @@
 namespace shmstream::test {
 namespace {
 
-using namespace std::chrono_literals;
-
-/// Only a failure waits this long.
-constexpr auto patience = 60s;
 constexpr std::size_t paced_entries = 2000;
 
 class Epoll {

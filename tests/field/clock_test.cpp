@@ -1,37 +1,21 @@
-// A wall clock that steps. Only this program's clock does: it interposes clock_gettime.
-
-#include <dlfcn.h>
-
-#include <atomic>
-#include <ctime>
+// A wall clock that steps.
 
 #include "tests/support/checks.h"
-
-namespace {
-std::atomic<std::time_t> wall_clock_offset{0};
-}
-
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
-  static const auto real =
-      reinterpret_cast<decltype(&clock_gettime)>(dlsym(RTLD_NEXT, "clock_gettime"));
-  const int result = real(clock, time);
-  if (clock == CLOCK_REALTIME) time->tv_sec += wall_clock_offset;
-  return result;
-}
+#include "tests/support/wall_clock.h"
 
 namespace shmstream::test {
 namespace {
 
 class ClockStep : public EitherStorageTest {
  protected:
-  ~ClockStep() override { wall_clock_offset = 0; }
-
-  static void step(std::chrono::seconds by) {
-    wall_clock_offset += by.count();
+  void step(std::chrono::seconds by) {
+    shift_.step(by);
     // A handle reads the clock once in each millisecond.
     std::this_thread::sleep_for(2ms);
   }
+
+ private:
+  ClockShift shift_;
 };
 ON_EITHER_STORAGE(ClockStep);
 
@@ -60,7 +44,7 @@ TEST_P(ClockStep, TimeoutsHold) {
       [&] { return !producer.try_append(numbered(0), {}, 20ms); }};
   for (const auto& times_out : waits) {
     for (const auto by : {1h, -1h}) {
-      const std::jthread stepper([by] { std::this_thread::sleep_for(5ms), step(by); });
+      const std::jthread stepper([this, by] { std::this_thread::sleep_for(5ms), step(by); });
       const auto start = std::chrono::steady_clock::now();
       EXPECT_TRUE(times_out());
       const auto waited = std::chrono::steady_clock::now() - start;

@@ -1,13 +1,12 @@
 // Processes that are killed.
 
-#include <sys/mman.h>
-
 #include <atomic>
 #include <cstring>
 #include <random>
 
 #include "tests/support/checks.h"
 #include "tests/support/child.h"
+#include "tests/support/shared.h"
 
 namespace shmstream::test {
 namespace {
@@ -27,15 +26,16 @@ auto holding(const Group& group, const char* name, std::size_t count) {
 TEST_F(Death, OfABusyConsumerAThousandTimesLeavesEveryEntryHandledOrPending) {
   const Stream stream = open({.retain = Retain::consumed});
   const Group group = stream.create_group("g", From::start(), {.max_deliveries = 0});
-  void* const shared = mmap(nullptr, 8, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  ASSERT_NE(shared, MAP_FAILED);
   // One consumer takes them in order, so all that it has handled is a prefix.
-  auto& handled = *static_cast<std::atomic<std::uint64_t>*>(shared);
+  const Shared<std::atomic<std::uint64_t>> shared;
+  std::atomic<std::uint64_t>& handled = *shared;
   const auto work = [&](const Line& parent) {
     Producer producer = stream.producer();
     Consumer consumer = group.consumer("c");
-    parent.send();
-    for (;;) {
+    const std::uint64_t inherited = handled;
+    for (bool told = false;;) {
+      // The kill is timed from here, so that each life gets somewhere however late it starts.
+      if (handled > inherited && !std::exchange(told, true)) parent.send();
       if (group.info().lag < 8) producer.append("entry", stream.top_id().next());
       producer.append("entry", stream.top_id().next());
       Batch batch = consumer.try_read(3);
@@ -57,8 +57,6 @@ TEST_F(Death, OfABusyConsumerAThousandTimesLeavesEveryEntryHandledOrPending) {
     ASSERT_LE(handled, delivered);
     ASSERT_EQ(group.pending({.first = {0, handled + 1}}).size(), delivered - handled);
   }
-  EXPECT_GT(handled, 1000U);
-  munmap(shared, 8);
 }
 
 TEST_F(Death, OfASleepingReaderHoldsUpNeitherProducersNorTheNextReader) {

@@ -83,7 +83,7 @@ TEST_P(RegionFile, ThatIsDeletedUnderABusyProducerStartsNoSecondHistory) {
   });
   old.receive();
   fs::remove(path);
-  const Stream stream = open();
+  const Stream stream = sandbox.reopen("s", {.storage = storage()});
   const std::uint64_t count = old.receive();
   // It has all that the old producer was told had landed.
   EXPECT_EQ(numbers_of(stream.range()), count_up(0, durable() ? count : 0));
@@ -132,12 +132,11 @@ TEST_F(DataFile, IsNeverWrittenFromTwoRegions) {
   sandbox.reboot();
   EXPECT_REFUSED(sandbox.open("s"), busy, "is being written from a region other than");
   writer.resume();
-  EXPECT_EQ(numbers_of(sandbox.open("s").range()), count_up(0, 10));
+  EXPECT_EQ(numbers_of(sandbox.reopen("s").range()), count_up(0, 10));
 }
 
 TEST_P(RegionFile, IsUnchangedByPrefaultingAgainAndAgainUnderLoad) {
-  const Stream stream =
-      open({.retain = Retain::consumed, .memory = 4 * mib, .append_timeout = patience});
+  const Stream stream = open({.retain = Retain::consumed, .memory = 4 * mib});
   Consumer consumer = stream.group("g").consumer("c", {.no_ack = true});
   Child attacher([&](const Line& parent) {
     for (;;) {

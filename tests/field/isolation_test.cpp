@@ -1,43 +1,21 @@
 // Containers, small file systems and other users, all within namespaces of the test's own.
 
 #include <grp.h>
-#include <sched.h>
-#include <sys/mount.h>
 #include <sys/stat.h>
 
 #include <filesystem>
 #include <fstream>
 
 #include "tests/support/checks.h"
-#include "tests/support/child.h"
+#include "tests/support/namespaces.h"
 
 namespace shmstream::test {
 namespace {
 
 class Isolation : public StreamTest {
  protected:
-  /// An ordinary user needs a user namespace to make any other.
-  static bool enter_namespace(int kind) {
-    const uid_t user = geteuid();
-    const gid_t group = getegid();
-    if (unshare(kind | (user != 0 ? CLONE_NEWUSER : 0)) != 0) return false;
-    return user == 0 ||
-           (std::ofstream("/proc/self/setgroups") << "deny" << std::flush &&
-            std::ofstream("/proc/self/uid_map") << user << ' ' << user << " 1" << std::flush &&
-            std::ofstream("/proc/self/gid_map") << group << ' ' << group << " 1" << std::flush);
-  }
-
-  /// Runs `body` in a child that alone sees a tmpfs with these options over the regions' directory.
-  void on_private_tmpfs(const char* options, const std::function<void()>& body) {
-    Child child([&](const Line& parent) {
-      const bool mounted = enter_namespace(CLONE_NEWNS) &&
-                           mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0 &&
-                           mount("tmpfs", sandbox.location().dir.c_str(), "tmpfs", 0, options) == 0;
-      parent.send(mounted ? 1 : 0);
-      if (mounted) body();
-    });
-    if (child.receive() == 0) GTEST_SKIP() << "this machine allows no private mount namespace";
-    EXPECT_EQ(child.join(), 0);
+  void on_private_tmpfs(const char* options, const std::function<void()>& body) const {
+    test::on_private_tmpfs(sandbox.location().dir, options, body);
   }
 
   enum Order : std::uint8_t { stop, resume, append, kill };
@@ -156,8 +134,11 @@ TEST_F(Isolation, UsersInTheStreamsGroupRecoverEachOtherAndAnotherIsRefused) {
   }
   on_private_tmpfs("size=16m,mode=1777", [&] {
     const Location where{sandbox.location().dir + "/regions", sandbox.location().dir + "/data"};
-    const Options shared{
-        .memory = mib, .mode = 0660, .owner_group = std::to_string(team), .location = where};
+    const Options shared{.memory = mib,
+                         .mode = 0660,
+                         .owner_group = std::to_string(team),
+                         .location = where,
+                         .append_timeout = patience};
     const auto as_user = [](uid_t user, gid_t group, const std::function<void()>& body) {
       return Child([&](const Line&) { become(user, group) ? body() : _exit(1); }).join();
     };
@@ -168,7 +149,7 @@ TEST_F(Isolation, UsersInTheStreamsGroupRecoverEachOtherAndAnotherIsRefused) {
       if (consumer.try_read(10).size() == 10) raise(SIGKILL);
     };
     const auto take_over = [&] {
-      const Stream stream = Stream::open("s", {.location = where});
+      const Stream stream = Stream::open("s", {.location = where, .append_timeout = patience});
       Consumer consumer = stream.group("g").consumer("second");
       append_numbered(stream, 3000, 6000, 500);
       EXPECT_EQ(drain(consumer), count_up(0, 6000));

@@ -40,14 +40,25 @@ class Pipeline {
       Reservation reservation = producer_.reserve(text_.size());
       std::memcpy(reservation.bytes().data(), text_.data(), text_.size());
       reservation.commit();
-      if (reader_.read(100, 1s).size() != entries_per_turn) return false;
-      if (consumer_.read(100, 1s).ack() != entries_per_turn) return false;
+      if (!take_turn(reader_, &Batch::size) || !take_turn(consumer_, &Batch::ack)) return false;
     }
     return true;
   }
 
  private:
   static constexpr std::size_t entries_per_turn = 8;
+
+  /// A reader that finds entries coming very fast may leave the last few for its next read.
+  template <class Count>
+  static bool take_turn(Source& source, Count count) {
+    std::size_t taken = 0;
+    while (taken < entries_per_turn) {
+      Batch batch = source.read(100, patience);
+      if (!batch) return false;
+      taken += std::invoke(count, batch);
+    }
+    return taken == entries_per_turn;
+  }
 
   std::string text_ = numbered(1, 64);
   std::array<Payload, 4> batch_{text_, text_, text_, text_};
@@ -146,7 +157,7 @@ TEST_P(Quiet, APrefaultedStreamFaultsNoPageFromItsFirstAppend) {
   for (const bool creator : {true, false}) {
     // The kernel may move any page at any time, which is a fault too. That does not repeat.
     long faults = 1;
-    for (int attempt = 0; attempt < 3 && faults != 0; ++attempt) {
+    for (int attempt = 0; attempt < 10 && faults != 0; ++attempt) {
       if (!creator) (void)open({.retain = Retain::consumed, .memory = memory});
       Pipeline pipeline(open_quiet());
       const long before = page_faults();

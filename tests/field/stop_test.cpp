@@ -12,7 +12,7 @@ class Stop : public EitherStorageTest {};
 ON_EITHER_STORAGE(Stop);
 
 TEST_P(Stop, AProducersHandleStillWorksAfterwards) {
-  const Stream stream = open({.retain = Retain::latest, .append_timeout = patience});
+  const Stream stream = open({.retain = Retain::latest});
   // On a durable stream it is the checkpointer too, and has to be replaced.
   Child stopped([&](const Line& parent) {
     Producer producer = stream.producer();
@@ -66,7 +66,7 @@ TEST_P(Stop, BetweenReserveAndCommitDelaysNobodyAndHarmsNoEntry) {
 TEST_P(Stop, ALappedReaderIsToldTheExactCountAndSeesNoTornEntry) {
   constexpr std::uint64_t lap = 2000;
   constexpr std::uint64_t laps = 10;
-  const Stream stream = open({.retain = Retain::latest, .append_timeout = patience});
+  const Stream stream = open({.retain = Retain::latest});
   Child follower([&](const Line& parent) {
     Reader reader = stream.reader({.wait = Wait::spin, .on_gap = OnGap::report});
     parent.send();

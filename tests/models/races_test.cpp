@@ -20,7 +20,6 @@ namespace shmstream::test {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace std::chrono_literals;
 using Rival = std::function<void()>;
 
 constexpr std::size_t large_size = 200'000;
@@ -51,7 +50,7 @@ Stream open_around(const Options& options, const Rival& rival) {
 }
 
 void expect_durable(const Stream& stream) {
-  EXPECT_TRUE(stream.wait_durable(stream.producer().append("entry"), 20s));
+  EXPECT_TRUE(stream.wait_durable(stream.producer().append("entry"), patience));
 }
 
 TEST(OpeningRace, ACreatorGoesOnWhenALateOpenerClearsItsEmptyDirectory) {
@@ -122,8 +121,7 @@ class LargeEntries : public testing::Test {
   Stream open(Storage storage) const {
     return sandbox_.open("s", {.storage = storage,
                                .retain = storage == Storage::memory ? Retain::latest : Retain::all,
-                               .memory = 4 << 20,
-                               .append_timeout = 20s});
+                               .memory = 4 << 20});
   }
 
   static constexpr Tag lap_entries = 60;

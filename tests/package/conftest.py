@@ -92,7 +92,8 @@ def telemetry(build, checkout, env, run, tmp_path):
         workers = shutil.copy(checkout / "tools/examples/telemetry/workers.py", tmp_path)
         count = 600_000  # Several times the region.
         with subprocess.Popen([build / "examples/sensors", str(count)], env=env) as sensors:
-            report = run(python, "-B", workers, "5", env={**env, **variables}, cwd=tmp_path)
+            # The workers leave after a silence, which a stalled machine must not pass for.
+            report = run(python, "-B", workers, "15", env={**env, **variables}, cwd=tmp_path)
         assert sensors.returncode == 0
         assert report.splitlines() == [
             f"{name}: {count // 3} readings, mean 49.5" for name in ("boiler", "intake", "turbine")

@@ -11,6 +11,8 @@
 #include <thread>
 #include <vector>
 
+#include "tests/support/numbered.h"
+#include "tests/support/patience.h"
 #include "tests/support/sandbox.h"
 
 namespace shmstream {
@@ -21,16 +23,9 @@ inline std::ostream& operator<<(std::ostream& out, Storage storage) {
 
 namespace test {
 
-using namespace std::chrono_literals;
 using Ids = std::vector<Id>;
 using Numbers = std::vector<std::uint64_t>;
 using Texts = std::vector<std::string>;
-
-inline constexpr std::uint64_t kib = 1024;
-inline constexpr std::uint64_t mib = kib * kib;
-
-/// For a wait that must end by itself. It only keeps a failing test from hanging.
-inline constexpr std::chrono::seconds patience{60};
 
 /// Whether `call` throws an Error with this code, and with each of `words` in its message.
 inline ::testing::AssertionResult refused(Errc code, std::initializer_list<std::string_view> words,
@@ -54,26 +49,8 @@ inline ::testing::AssertionResult refused(Errc code, std::initializer_list<std::
 
 inline Time wall_time() { return std::chrono::floor<Millis>(std::chrono::system_clock::now()); }
 
-inline bool eventually(const std::function<bool()>& holds) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  while (!holds()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(1ms);
-  }
-  return true;
-}
-
 /// One, or for another run `--gtest_random_seed=N`.
 inline std::uint64_t model_seed() { return std::max(GTEST_FLAG_GET(random_seed), 1); }
-
-/// An entry that says which it is in every byte, so that a torn or mixed one shows.
-inline std::string numbered(std::uint64_t number, std::size_t size = 40) {
-  const std::string word = std::to_string(number) + ' ';
-  std::string text = word;
-  while (text.size() < size) text += text;
-  text.resize(std::max(size, word.size()));
-  return text;
-}
 
 /// The numbers of a batch of numbered() entries, each checked to be whole.
 inline Numbers numbers_of(const Batch& batch) {

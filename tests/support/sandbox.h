@@ -8,6 +8,8 @@
 #include <string>
 #include <system_error>
 
+#include "tests/support/patience.h"
+
 namespace shmstream::test {
 
 /// A region directory and a data directory of the test's own, removed with it.
@@ -24,14 +26,27 @@ class Sandbox {
 
   [[nodiscard]] const Location& location() const { return location_; }
 
-  /// `options`, pointed at this sandbox.
+  /// `options`, pointed at this sandbox. Unless they say otherwise, appends outwait a slow disk.
   [[nodiscard]] Options options(Options options = {}) const {
     options.location = location_;
+    if (options.append_timeout == Options{}.append_timeout) options.append_timeout = patience;
     return options;
   }
 
   [[nodiscard]] Stream open(std::string_view name, const Options& with = {}) const {
     return Stream::open(name, options(with));
+  }
+
+  /// Opens a stream whose region was deleted while in use. That is refused as busy until the old
+  /// region's last checkpoint is over, which can take longer than one call waits.
+  [[nodiscard]] Stream reopen(std::string_view name, const Options& with = {}) const {
+    for (const auto deadline = std::chrono::steady_clock::now() + patience;;) {
+      try {
+        return open(name, with);
+      } catch (const Error& error) {
+        if (error.code() != Errc::busy || std::chrono::steady_clock::now() > deadline) throw;
+      }
+    }
   }
 
   /// Loses every region, as a reboot does. Close the streams first.

@@ -128,7 +128,8 @@ TEST_P(Retention, IdleHandlesHoldNothing) {
   stream.sync();
   // The one producer that has been busy keeps its last segment.
   EXPECT_TRUE(eventually([&] { return stream.processes().at(0).pins <= 1; }));
-  EXPECT_LT(stream.info().log_memory_used, stream.info().log_memory / 10);
+  EXPECT_TRUE(
+      eventually([&] { return stream.info().log_memory_used < stream.info().log_memory / 10; }));
 }
 
 TEST_P(Retention, ABatchAndAReservationDoNotKeepTheLargeEntriesBesideThem) {
@@ -155,7 +156,7 @@ TEST_P(Retention, ConsumedKeepsWhatAnyGroupStillNeeds) {
     ASSERT_EQ(acked, 500U);
   }
   stream.sync();
-  EXPECT_LT(stream.length(), 1000U);
+  EXPECT_TRUE(eventually([&] { return stream.length() < 1000; }));
   EXPECT_EQ(stream.group("subscriber").info().pending, 0U);
 }
 

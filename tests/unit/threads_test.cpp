@@ -47,7 +47,7 @@ class Threads : public EitherStorageTest {
 ON_EITHER_STORAGE(Threads);
 
 TEST_P(Threads, AGroupGetsEachEntryOnceInOneOrderWithBatchesUnbroken) {
-  const Stream stream = open({.retain = Retain::consumed, .append_timeout = patience});
+  const Stream stream = open({.retain = Retain::consumed});
   const Group group = stream.group("g");
   std::mutex mutex;
   std::vector<std::pair<Id, std::uint64_t>> history;
@@ -87,7 +87,7 @@ TEST_P(Threads, AGroupGetsEachEntryOnceInOneOrderWithBatchesUnbroken) {
 }
 
 TEST_P(Threads, OvertakenReadersAccountForEveryEntryWhileOthersLookAndTrim) {
-  const Stream stream = open({.retain = Retain::latest, .append_timeout = patience});
+  const Stream stream = open({.retain = Retain::latest});
   Reader reader = stream.reader({.on_gap = OnGap::report});
   Consumer consumer = stream.group("g").consumer("c", {.on_gap = OnGap::report, .no_ack = true});
   const auto follow = [](Source* source) {
