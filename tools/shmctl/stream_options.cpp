@@ -98,6 +98,14 @@ void declare_group_settings(Syntax& syntax, shmstream::GroupChange& change) {
                 change.max_deliveries, count_within<std::uint32_t>(0, shmstream::fatal_deliveries));
 }
 
+void declare_append_timeout(Syntax& syntax, shmstream::Options& options) {
+  syntax.option("--timeout", "DURATION",
+                "How long to wait for room in a full stream, or `forever`. Default: 5s.",
+                options.append_timeout, [](std::string_view text) -> shmstream::Timeout {
+                  return text == "forever" ? shmstream::forever : parse_duration(text);
+                });
+}
+
 void declare_process_options(Syntax& syntax, shmstream::Options& options) {
   syntax.section("Tuning of this process");
   syntax.flag("--no-checkpoint", "Leave writing to disk to another process.", options.checkpoint,

@@ -19,6 +19,8 @@ void declare_stream_settings(Syntax& syntax, shmstream::Options& options);
 void declare_limits(Syntax& syntax, shmstream::LimitsChange& limits);
 /// --redeliver-after and --max-deliveries.
 void declare_group_settings(Syntax& syntax, shmstream::GroupChange& change);
+/// --timeout.
+void declare_append_timeout(Syntax& syntax, shmstream::Options& options);
 /// --no-checkpoint, --io and --prefault, under their own heading.
 void declare_process_options(Syntax& syntax, shmstream::Options& options);
 void declare_io(Syntax& syntax, shmstream::IoMethod& io);

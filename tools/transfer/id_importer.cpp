@@ -8,10 +8,7 @@
 namespace shmctl {
 
 IdImporter::IdImporter(ImportJob& job, const shmstream::Options& open)
-    : job_(job),
-      stream_(shmstream::Stream::open(job.options.stream, open)),
-      before_(stream_.info()),
-      producer_(stream_.producer()) {}
+    : job_(job), feeder_(job.options.stream, open), before_(stream_.info()) {}
 
 void IdImporter::add(std::string_view line) {
   const Record record = job_.parser.exported(line);
@@ -29,7 +26,7 @@ void IdImporter::add_entry(const Record& record) {
   }
   previous_ = record.id;
   if (record.id > before_.top_id) {
-    producer_.append(record.fields, record.id);
+    feeder_.append(record.fields, record.id);
     ++job_.totals.entries;
   } else if (job_.options.resume) {
     expect_imported(record);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "tools/text/feeder.h"
 #include "tools/transfer/entry_cursor.h"
 #include "tools/transfer/importer.h"
 
@@ -24,14 +25,14 @@ class IdImporter : public Importer {
   void add_entry(const Record& record);
 
   ImportJob& job_;
-  shmstream::Stream stream_;
+  Feeder feeder_;
+  const shmstream::Stream& stream_ = feeder_.stream();
   /// The stream as this run found it.
   shmstream::StreamInfo before_;
 
  private:
   void expect_imported(const Record& record);
 
-  shmstream::Producer producer_;
   shmstream::Id previous_;
   std::optional<EntryCursor> cursor_;
   shmstream::StreamInfo latest_;

@@ -12,6 +12,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "tools/text/feeder.h"
 #include "tools/text/output.h"
 #include "tools/text/units.h"
 #include "tools/transfer/bookmark.h"
@@ -84,8 +85,7 @@ class PlainImporter final : public Importer {
  public:
   PlainImporter(ImportJob& job, std::string_view first_line)
       : job_(job),
-        stream_(shmstream::Stream::open(job.options.stream, job.options.open)),
-        producer_(stream_.producer()),
+        feeder_(job.options.stream, job.options.open),
         file_(stream_.info(), first_line) {
     if (!job.options.from_line) find_earlier_run();
   }
@@ -102,7 +102,7 @@ class PlainImporter final : public Importer {
       ++job_.totals.skipped;
     } else {
       if (!appending_) start_appending();
-      producer_.append(fields);
+      feeder_.append(fields);
       ++job_.totals.entries;
     }
     seen_.add(line);
@@ -178,8 +178,8 @@ class PlainImporter final : public Importer {
   }
 
   ImportJob& job_;
-  shmstream::Stream stream_;
-  shmstream::Producer producer_;
+  Feeder feeder_;
+  const shmstream::Stream& stream_ = feeder_.stream();
   BookmarkFile file_;
   LinesSeen seen_;
   /// The lines that an earlier run's bookmark counts.

@@ -156,7 +156,7 @@ class Restorer final : public IdImporter {
     const shmstream::Id top = line.id("top_id");
     // A stream that has gone on since an earlier restore keeps its own.
     if (top == shmstream::Id::min() || stream_.top_id() > top) return;
-    stream_.set_top({top, line.number("entries_added"),
+    feeder_.set_top({top, line.number("entries_added"),
                      std::max(line.id("max_deleted_id"), before_.max_deleted_id)});
   }
 

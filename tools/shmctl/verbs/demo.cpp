@@ -44,7 +44,8 @@ class DemoVerb final : public Verb {
                      .memory = demo_memory,
                      .location = context.location,
                      .create = shmstream::Create::exclusive,
-                     .prefault = true}};
+                     .prefault = true,
+                     .append_timeout = shmstream::forever}};
     Stream::open(stage.stream, stage.options);
     stage.options.create = shmstream::Create::never;
     try {

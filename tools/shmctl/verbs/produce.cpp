@@ -2,14 +2,13 @@
 #include <shmstream/stream.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <chrono>
 #include <stdexcept>
 
 #include "tools/shmctl/json.h"
 #include "tools/shmctl/stream_options.h"
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
+#include "tools/text/feeder.h"
 #include "tools/text/line_reader.h"
 #include "tools/text/output.h"
 #include "tools/text/progress.h"
@@ -22,7 +21,6 @@ namespace {
 using shmstream::Id;
 using shmstream::Payload;
 using shmstream::Stream;
-using shmstream::Timeout;
 
 class ProduceVerb final : public Verb {
  public:
@@ -38,11 +36,7 @@ class ProduceVerb final : public Verb {
     syntax.flag("--print-ids", "Print each entry's ID once it is appended.", print_ids_);
     syntax.flag("--sync", "Go on, and print an ID, only once the entry is on disk.", sync_);
     syntax.flag("--text", "Drop a byte order mark and carriage returns at line ends.", text_);
-    syntax.option("--timeout", "DURATION",
-                  "How long to wait for room in a full stream, or `forever`. Default: 5s.",
-                  timeout_, [](std::string_view text) {
-                    return text == "forever" ? shmstream::forever : Timeout{parse_duration(text)};
-                  });
+    declare_append_timeout(syntax, options_);
     declare_stream_settings(syntax, options_);
     declare_process_options(syntax, options_);
   }
@@ -51,15 +45,15 @@ class ProduceVerb final : public Verb {
     catch_stop_signals();
     json_ = context.json;
     options_.location = context.location;
-    const Stream stream = Stream::open(name_, options_);
-    if (sync_) require_durable(stream, "--sync");
+    Feeder feeder{name_, options_};
+    if (sync_) require_durable(feeder.stream(), "--sync");
     try {
-      copy_input(stream);
+      copy_input(feeder);
     } catch (const std::exception& error) {
       // Also for a closed pipe, which leaves input unread.
       throw std::runtime_error(fmt::format("{} (lines appended: {})", error.what(), appended_));
     }
-    flush_before_exit(stream, options_);
+    flush_before_exit(feeder.stream(), options_);
     if (!print_ids_) {
       report_outcome(json_, Json().set("stream", name_).set("appended", appended_),
                      fmt::format("Appended {} to '{}'.", format_entries(appended_), name_));
@@ -68,8 +62,8 @@ class ProduceVerb final : public Verb {
   }
 
  private:
-  void copy_input(const Stream& stream) {
-    auto producer = stream.producer();
+  void copy_input(Feeder& feeder) {
+    const Stream& stream = feeder.stream();
     LineReader input{STDIN_FILENO, {.max_line = stream.info().max_entry_size, .text = text_}};
     ProgressMeter meter{name_};
     const bool metered = !print_ids_ && isatty(STDIN_FILENO) == 0;
@@ -78,7 +72,8 @@ class ProduceVerb final : public Verb {
       if (appended_ == 0 && !text_) mention_windows_text(lines.front());
       payloads.assign(lines.begin(), lines.end());
       for (std::span<const Payload> rest{payloads}; !rest.empty();) {
-        const std::size_t count = append_some(producer, rest);
+        if (print_ids_) ids_.resize(rest.size());
+        const std::size_t count = feeder.append_some(rest, ids_);
         appended_ += count;
         rest = rest.subspan(count);
         confirm(stream, count);
@@ -86,23 +81,6 @@ class ProduceVerb final : public Verb {
       if (metered) meter.update(appended_);
     }
     if (!input.drained()) throw std::runtime_error("stopped before the end of the input");
-  }
-
-  /// Appends at least one entry. It waits in short steps, so that a stop is noticed.
-  std::size_t append_some(shmstream::Producer& producer, std::span<const Payload> payloads) {
-    if (print_ids_) ids_.resize(payloads.size());
-    const auto started = std::chrono::steady_clock::now();
-    for (Timeout left = timeout_;;) {
-      const Timeout step = std::min<Timeout>(left, stop_poll_interval);
-      const std::size_t count = producer.try_append_batch(payloads, ids_, step);
-      if (count != 0) return count;
-      if (stop_requested()) throw std::runtime_error("stopped while the stream was full");
-      left = timeout_ - (std::chrono::steady_clock::now() - started);
-      if (left > Timeout::zero()) continue;
-      // This throws the error that says what holds the space, unless some has just come free.
-      producer.append_batch(payloads.first(1), std::span{ids_}.first(print_ids_ ? 1 : 0));
-      return 1;
-    }
   }
 
   /// Does what --sync and --print-ids promise for the entries just appended.
@@ -130,9 +108,7 @@ class ProduceVerb final : public Verb {
   bool sync_ = false;
   bool text_ = false;
   bool json_ = false;
-  Timeout timeout_ = shmstream::Options{}.append_timeout;
-  /// append_some() does the waiting.
-  shmstream::Options options_{.append_timeout = Timeout::zero()};
+  shmstream::Options options_;
 
   Output output_;
   std::vector<Id> ids_;

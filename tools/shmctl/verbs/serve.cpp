@@ -31,9 +31,7 @@ class ServeVerb final : public Verb {
                   config_.max_request, parse_size);
     syntax.option("--max-reply", "SIZE", "The largest reply. Default: 512M.", config_.max_reply,
                   parse_size);
-    syntax.option("--timeout", "DURATION",
-                  "How long XADD waits for room in a full stream. Default: 5s.",
-                  config_.streams.append_timeout, parse_duration);
+    declare_append_timeout(syntax, config_.streams);
     declare_stream_settings(syntax, config_.streams);
     declare_process_options(syntax, config_.streams);
   }

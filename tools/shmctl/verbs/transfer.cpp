@@ -78,6 +78,7 @@ class ImportVerb final : public Verb {
                 options_.resume);
     syntax.option("--from-line", "N", "Start at this line, whatever was imported before.",
                   options_.from_line, count_within<std::uint64_t>(1, UINT64_MAX));
+    declare_append_timeout(syntax, options_.open);
     declare_stream_settings(syntax, options_.open);
     declare_process_options(syntax, options_.open);
   }
