@@ -137,7 +137,7 @@ def test_a_consumed_stream_waits_for_the_bridge(ctl, server):
     ctl("consume", "s", "--group", "quick", "--count", 15_000)
     server.start()
     ctl("XGROUP", "DESTROY", "s", "quick")
-    ctl("import", "s", input=numbered(15_001, 60_000))
+    ctl("import", "s", "--timeout", "forever", input=numbered(15_001, 60_000))
     eventually(lambda: server("XLEN", "s") == 60_000)
     assert ctl.length() < 60_000
 

@@ -9,7 +9,7 @@ import time
 
 import pytest
 from generator import DAY, TICK, batches, mangled
-from resp import Error, decode, encode, record
+from resp import PATIENCE, Error, decode, encode, record
 from servers import lose_regions
 
 COMMANDS = int(os.environ.get("SHMSTREAM_DIFF_COMMANDS", 30_000))
@@ -122,7 +122,7 @@ def test_random_commands_get_the_replies_of_redis(serve, real_redis, env, storag
     script = batches(SEED, lengths)
     sent = 0
     for protocol in itertools.cycle([2, 3]):
-        gateway = serve("--storage", storage, "--memory", "1M")
+        gateway = serve("--storage", storage, "--memory", "1M", "--timeout", f"{PATIENCE}s")
         ours, theirs = prepare(gateway, protocol), prepare(real_redis, protocol)
         keys = set()
         for key, commands in itertools.islice(script, REOPEN_EVERY // 100):

@@ -135,7 +135,7 @@ class Ctl:
     def hold(self, stream, group, consumer):
         """Starts a consumer that takes one entry and sits on it."""
         sign = self.folder / f"{consumer}.holds"
-        command = f"touch {sign.name}; exec sleep {PATIENCE}"
+        command = f"touch {sign.name}; exec sleep infinity"
         process = self.start("consume", stream, "-g", group, "-c", consumer, "--exec", command)
         self.until(sign.exists)
         return process

@@ -70,26 +70,30 @@ def test_rm_of_a_consumer_hands_its_entries_back(ctl):
 
 
 def test_verify_finds_a_flipped_bit_and_repair_keeps_the_rest(ctl):
-    total = 300_000
-    ctl("produce", "s", "--memory", "1M", stdin=ctl.numbers(total))
+    total, marked = 300_000, b"the line to damage"
+    start = ctl.numbers(100_000)
+    lines = f"{start}{marked.decode()}\n{ctl.numbers(199_999, first=100_001)}"
+    ctl("produce", "s", "--memory", "1M", "--timeout", "forever", stdin=lines)
     assert ctl("verify") == "s: ok, 300,000 entries checked\n"
     data = pathlib.Path(ctl.json("info", "s")["durability"]["path"])
     ctl.reboot()
-    victim = next(f for f in data.iterdir() if f.is_file() and b"100000" in f.read_bytes())
+    victim = next(f for f in data.iterdir() if f.is_file() and marked in f.read_bytes())
     content = bytearray(victim.read_bytes())
-    content[content.index(b"100000")] ^= 1
+    content[content.index(marked)] ^= 1
     victim.write_bytes(content)
 
     (problem,) = ctl.json("verify", "s", status=1)["problems"]
     assert problem["file"] == str(victim) and 0 < problem["entries"] < total
     before = ctl("tail", "s", "--from", 0, status=1)
-    assert before and ctl.numbers(100_000).startswith(before)
+    assert before and start.startswith(before)
     assert "add --force" in ctl.error("verify", "s", "--repair", status=2)
     repaired = ctl.json("verify", "s", "--repair", "--force")
     assert repaired["ok"] and len(repaired["set_aside"]) == 1
     assert [f.read_bytes() for f in data.glob("damaged-*")] == [content]
-    left = [int(line) for line in ctl("tail", "s", "--from", 0).split()]
-    assert len(left) == total - problem["entries"] and 100_000 not in left
+    rest = ctl("tail", "s", "--from", 0)
+    assert "line to damage" not in rest
+    left = list(map(int, rest.split()))
+    assert len(left) == total - problem["entries"]
     assert left == sorted(set(left))
 
 
@@ -121,7 +125,7 @@ def test_the_demo_kills_a_consumer_and_loses_nothing(ctl):
 
 
 def test_an_interrupted_demo_leaves_nothing(ctl):
-    demo = ctl.start("demo")
+    demo = ctl.start("demo", "--entries", 300_000_000)
     assert ctl.line_from(demo.stdout).startswith("Stream 'demo-")
     ctl.finish(demo, signal.SIGINT, status=1)
     assert ctl.json("ls") == []

@@ -16,6 +16,7 @@ def test_three_producers_and_two_consumers_move_a_million_lines(ctl):
             consumers[name] = ctl.start(
                 "consume", "s", "--group", "g", "--consumer", name, "--print-ids", stdout=output
             )
+    ctl.until(lambda: (group := ctl.group("s", "g")) and len(group["consumers"]) == 2)
     for name, count in counts.items():
         (ctl.folder / name).write_text("".join(f"{name}{n}\n" for n in range(count)))
     for name in counts:

@@ -194,7 +194,10 @@ def test_containers_need_share_only_the_region_directory(ctl):
 def test_doctor_finds_a_full_disk(ctl):
     script = """
         mkdir data && mount -t tmpfs -o size=4M tmpfs data
-        ! seq 2000000 | shmctl produce s --memory 1M --timeout 50ms
+        # A slow disk makes the producer give up too, so it comes back until the disk is full.
+        while shmctl doctor >/dev/null; do
+            seq 2000000 | shmctl produce s --memory 1M --timeout 50ms || true
+        done
         ! shmctl doctor
     """
     text = in_namespace(ctl, ["--map-root-user", "--mount"], script)

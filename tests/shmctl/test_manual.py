@@ -30,7 +30,8 @@ def test_a_stuck_pipeline(ctl):
 
 def test_containers(ctl):
     output = ctl.shell(script(ctl, "operations.md", "Containers"))
-    assert "probe: serving" in output and "Problems: 0" in output
+    # The producer declined the disk work, so its ID comes only once the service has done it.
+    assert re.search(r"^\d+-0$", output, re.MULTILINE) and "Problems: 0" in output
 
 
 def test_a_backup(ctl):

@@ -3,10 +3,11 @@
 import base64
 import json
 import random
+import select
 import signal
 
 import pytest
-from driver import eventually, jsonl, numbered
+from driver import PATIENCE, eventually, jsonl, numbered
 
 
 def encoded(data):
@@ -62,7 +63,7 @@ def test_any_bytes_survive_a_round_trip(ctl):
 
 
 def test_a_backlog_on_disk_and_a_part_of_it(ctl):
-    ctl("import", "s", "--memory", "1M", input=numbered(1, 100_000))
+    ctl("import", "s", "--memory", "1M", "--timeout", "forever", input=numbered(1, 100_000))
     ctl.reboot()
     assert ctl("export", "s") == numbered(1, 100_000)
     assert ctl("export", "s", "--from", "500-0", "--to", "3000-0") == numbered(500, 3000)
@@ -101,12 +102,13 @@ def test_a_stalled_export_holds_nothing_back_and_owns_up_to_a_gap(ctl):
     ctl("create", "s", "--storage", "memory", "--retain", "latest", "--memory", "1M")
     ctl("import", "s", input=numbered(1, 15_000))
     export = ctl.start("export", "s")
-    first = export.stdout.readline()
+    # Its first write is larger than the pipe, so it stands still until that is read.
+    assert select.select([export.stdout], [], [], PATIENCE)[0]
     ctl("import", "s", input=numbered(15_001, 100_000))
-    lines = [first, *export.stdout]
+    lines = list(export.stdout)
     assert export.wait() == 0
     assert "before the export reached them" in export.stderr.read()
-    start = int(json.loads(first)["fields"]["n"])
+    start = int(json.loads(lines[0])["fields"]["n"])
     assert "".join(lines) == numbered(start, start + len(lines) - 1)
 
 

@@ -177,12 +177,23 @@ def test_a_kill_in_a_capped_stream(ctl):
 
 
 def test_a_kill_that_left_no_trace_is_not_guessed_at(ctl):
-    ctl("create", "s", "--flush-interval", "60s")
-    child = import_part(ctl, rows(100))
-    eventually(lambda: ctl.length() == 100)
+    child = import_part(ctl, rows(1))
+    eventually(lambda: ctl.length() == 1)
     child.kill()
     child.wait()
+    # These stand for lines that landed after the last bookmark, whenever that was saved.
+    ctl("produce", "s", input=99 * "late\n")
     ctl("XTRIM", "s", "MAXLEN", 0)
     error = ctl("import", "s", "--resume", input=jsonl(rows(200)), status=1)
     assert "line 101: cannot tell" in error and "--from-line" in error
     assert ctl.length() == 0
+
+
+def test_a_full_stream_ends_an_import_after_its_timeout_or_a_signal(ctl, tmp_path):
+    ctl("create", "s", "--storage", "memory", "--memory", "1M")
+    (tmp_path / "rows").write_text(jsonl(rows(100_000)))
+    child = ctl.start("import", "s", "rows", "--timeout", "forever")
+    eventually(lambda: ctl.json("info", "s")["state"] == "full")
+    child.terminate()
+    assert child.wait() == 1 and "stopped" in child.stderr.read()
+    assert "it is full" in ctl("import", "s", "rows", "--resume", "--timeout", "0", status=1)
