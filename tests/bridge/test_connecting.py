@@ -60,7 +60,7 @@ def test_passwords(ctl, push, server, tmp_path):
     file = tmp_path / "password"
     assert "No such file" in push(server.url, "--password-file", file, status=1)
     file.write_text("\n")
-    assert "not a password" in push(server.url, "--password-file", file, status=1)
+    assert "holds no password" in push(server.url, "--password-file", file, status=1)
     file.write_bytes(f"\ufeff{SECRET}\r\n".encode())
     push(server.url, "--password-file", file, "--key", "by file")
     ctl.env["SHMSTREAM_REDIS_PASSWORD"] = SECRET

@@ -8,13 +8,14 @@
 #include <string>
 
 #include "tests/support/sandbox.h"
-#include "tools/commands/render.h"
 #include "tools/commands/session.h"
 #include "tools/commands/words.h"
+#include "tools/shell/render.h"
 
 namespace {
 
 using namespace shmctl::commands;
+using shmctl::shell::Format;
 
 void run_script(Instance& instance, const std::string& script) {
   Session session{instance, true};
@@ -27,8 +28,8 @@ void run_script(Instance& instance, const std::string& script) {
     session.resume();
     if (session.wait() != nullptr) return;
     for (const Format format : {Format::terminal, Format::raw, Format::json}) {
-      std::string text;
-      render(session.reply().buffer(), format, text);
+      shmctl::Buffer text;
+      render(session.reply().buffer().view(), format, text);
     }
     session.reply().buffer().clear();
   }

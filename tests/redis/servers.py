@@ -1,6 +1,7 @@
 """The gateway and a real Redis, each on a socket of its own."""
 
 import os
+import signal
 import subprocess
 import tempfile
 
@@ -25,9 +26,9 @@ class Server:
         eventually(lambda: int(observer.info("blocked_clients")) > before)
         return client
 
-    def stop(self):
+    def stop(self, how=signal.SIGTERM):
         """Returns the exit status."""
-        self.process.terminate()
+        self.process.send_signal(how)
         try:
             return self.process.wait(PATIENCE)
         finally:

@@ -64,6 +64,12 @@ def test_tcp_needs_a_password(run, serve, tmp_path):
     assert "limit of 16384 bytes" in stranger.read()
 
 
+def test_a_password_file_in_utf16_is_named(run, tmp_path):
+    (tmp_path / "password").write_text("secret\r\n", encoding="utf-16")
+    failed = run("serve", "--port", "0", "--password-file", tmp_path / "password", status=1)
+    assert "holds no password: the input is UTF-16" in failed.stderr
+
+
 def test_the_password_can_come_from_the_environment_or_be_waived(serve, env):
     gateway = serve("--port", 0, "--no-password")
     assert gateway.connect(gateway.tcp)("XLEN s") == 0
@@ -82,14 +88,15 @@ def test_settings_apply_only_to_the_streams_that_it_creates(run, serve):
     assert [info["storage"] for info in found] == ["durable", "memory"]
 
 
-def test_a_stop_makes_everything_durable(serve, env):
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+def test_a_stop_makes_everything_durable(serve, env, stop):
     gateway = serve("--flush-interval", "10s")
     r = gateway.connect()
     r.fill(3)
     for line in ("XGROUP CREATE s g 0", "XREADGROUP GROUP g a STREAMS s >", "XACK s g 2"):
         r(line)
     once = r("XADD s IDMP p i * f v")
-    assert gateway.stop() == 0
+    assert gateway.stop(stop) == 0
     lose_regions(env)
     r = serve().connect()
     assert ids(r("XPENDING s g - + 9")) == "1 3"

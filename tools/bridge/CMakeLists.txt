@@ -1,7 +1,4 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
-
 add_library(shmctl_bridge STATIC
   agreement.cpp bridge.cpp connection.cpp local_side.cpp mirror.cpp redis_side.cpp reply.cpp
   server.cpp)
-target_link_libraries(shmctl_bridge PUBLIC shmctl_text PRIVATE PkgConfig::hiredis)
+target_link_libraries(shmctl_bridge PUBLIC shmctl_io PRIVATE PkgConfig::hiredis)

@@ -9,4 +9,7 @@ namespace shmctl {
 /// Returns the target's tip.
 Tip check_agreement(Side& source, Side& target);
 
+/// Throws Interrupted unless a target is where the bridge left it.
+void expect_tip(const Side& target, Tip found, Tip expected);
+
 }  // namespace shmctl

@@ -5,12 +5,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
 
 #include "tools/bridge/local_side.h"
 #include "tools/bridge/mirror.h"
 #include "tools/bridge/redis_side.h"
-#include "tools/text/stop.h"
 
 namespace shmctl {
 namespace {
@@ -31,9 +29,6 @@ Bridged bridge(const BridgeOptions& options) {
   shmstream::Options open = options.open;
   if (outbound) open.create = shmstream::Create::never;
 
-  catch_stop_signals();
-  // hiredis writes with write(2).
-  std::signal(SIGPIPE, SIG_IGN);
   LocalSide local(shmstream::Stream::open(options.stream, open));
   RedisSide redis({server, silence_limit(options)}, key);
   if (!outbound) return Mirror(redis, local, options).run();

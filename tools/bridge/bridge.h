@@ -42,7 +42,7 @@ struct Bridged {
   shmstream::Id last_id;
 };
 
-/// Mirrors until the stop flag is raised or, with `once`, the target has caught up. It reports
+/// Mirrors until a stop is requested or, with `once`, the target has caught up. It reports
 /// lost connections on standard error, and throws a std::exception whose message is ready to print.
 Bridged bridge(const BridgeOptions& options);
 

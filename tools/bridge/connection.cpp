@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <stdexcept>
 #include <utility>
 
@@ -45,24 +44,9 @@ Connection::Connection(Server server, std::chrono::milliseconds timeout)
       nodes_{server_.address},
       context_(nullptr, redisFree) {}
 
-// hiredis's own formatter allocates for each command, and would cost half as much as the server.
-void Connection::add_header(char type, std::size_t size) {
-  std::array<char, 24> header{type};
-  char* end = std::to_chars(header.begin() + 1, header.end() - 2, size).ptr;
-  *end++ = '\r';
-  *end++ = '\n';
-  queued_.append(header.data(), end - header.data());
-}
-
 void Connection::begin(std::size_t words) {
   if (!context_) connect();
-  add_header('*', words);
-}
-
-void Connection::add(std::string_view word) {
-  add_header('$', word.size());
-  queued_ += word;
-  queued_ += "\r\n";
+  resp::append_header(queued_, '*', words);
 }
 
 void Connection::queue(std::initializer_list<std::string_view> command) {
@@ -74,7 +58,7 @@ void Connection::flush() {
   // In pieces, because hiredis moves the rest of its buffer after each partial write.
   constexpr std::size_t piece = std::size_t{128} << 10U;
   for (std::size_t offset = 0; offset < queued_.size(); offset += piece) {
-    const std::string_view part = std::string_view{queued_}.substr(offset, piece);
+    const std::string_view part = queued_.view().substr(offset, piece);
     if (redisAppendFormattedCommand(context_.get(), part.data(), part.size()) != REDIS_OK) lose();
     for (int done = 0; done == 0;) {
       if (redisBufferWrite(context_.get(), &done) != REDIS_OK) lose();

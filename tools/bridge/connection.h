@@ -5,11 +5,11 @@
 #include <deque>
 #include <initializer_list>
 #include <memory>
-#include <string>
 #include <string_view>
 
 #include "tools/bridge/reply.h"
 #include "tools/bridge/server.h"
+#include "tools/text/resp.h"
 
 struct redisContext;
 
@@ -27,7 +27,8 @@ class Connection {
 
   /// Queues a command of so many words. They follow through add().
   void begin(std::size_t words);
-  void add(std::string_view word);
+  void add(std::string_view word) { resp::append_string(queued_, word); }
+  void add(shmstream::Id id) { resp::append_string(queued_, id); }
   void queue(std::initializer_list<std::string_view> command);
   /// Sends what is queued.
   void flush();
@@ -44,7 +45,6 @@ class Connection {
   void log_in();
   void learn_nodes();
   void prefer(Address node);
-  void add_header(char type, std::size_t size);
   [[noreturn]] void lose();
 
   Server server_;
@@ -52,7 +52,7 @@ class Connection {
   /// The first is the one in use.
   std::deque<Address> nodes_;
   std::unique_ptr<redisContext, void (*)(redisContext*)> context_;
-  std::string queued_;
+  Buffer queued_;
   Reply greeting_;
 };
 

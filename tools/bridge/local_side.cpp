@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 #include <shmstream/error.h>
 
-#include "tools/text/output.h"
-#include "tools/text/stop.h"
+#include "tools/bridge/agreement.h"
+#include "tools/io/output.h"
+#include "tools/io/stop.h"
 
 namespace shmctl {
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "tools/bridge/agreement.h"
-#include "tools/text/output.h"
-#include "tools/text/stop.h"
+#include "tools/io/output.h"
+#include "tools/io/stop.h"
 #include "tools/text/units.h"
 
 namespace shmctl {

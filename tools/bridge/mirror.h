@@ -8,7 +8,7 @@
 
 #include "tools/bridge/bridge.h"
 #include "tools/bridge/side.h"
-#include "tools/text/progress.h"
+#include "tools/io/progress.h"
 
 namespace shmctl {
 

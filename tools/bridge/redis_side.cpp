@@ -4,7 +4,8 @@
 
 #include <stdexcept>
 
-#include "tools/text/stop.h"
+#include "tools/bridge/agreement.h"
+#include "tools/io/stop.h"
 
 namespace shmctl {
 
@@ -51,8 +52,7 @@ SideState RedisSide::state_in_reply() {
   }
   if (!state.exists) {
     throw std::runtime_error(
-        fmt::format("{} does not count entries: the bridge needs Redis 7.0 "
-                    "or later, or Valkey",
+        fmt::format("{} does not count entries: the bridge needs Redis 7.0 or later, or Valkey",
                     connection_.address().str()));
   }
   return state;
@@ -109,7 +109,7 @@ void RedisSide::append(const Chunk& chunk, std::span<const Chunk::Item> items, T
     connection_.begin(3 + 2 * item.field_count);
     connection_.add("XADD");
     connection_.add(key_);
-    connection_.add(item.id.str());
+    connection_.add(item.id);
     for (const auto& [name, value] : chunk.fields(item)) {
       connection_.add(name);
       connection_.add(value);

@@ -2,26 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <charconv>
-#include <cstdlib>
-#include <fstream>
-#include <system_error>
-
-#include "tools/text/line_reader.h"
+#include "tools/io/password.h"
+#include "tools/text/digits.h"
 #include "tools/text/usage_error.h"
 
 namespace shmctl {
 namespace {
 
 constexpr std::uint16_t redis_port = 6379;
-constexpr std::size_t max_password = 4096;
-
-std::optional<std::uint16_t> small_number(std::string_view text) {
-  std::uint16_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end() ? std::optional{number} : std::nullopt;
-}
 
 bool take_prefix(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -41,7 +29,8 @@ Address host_and_port(std::string_view text) {
   text.remove_prefix(host.size());
   if (host.empty() || (bracketed && !take_prefix(text, "]"))) throw_bad_url("the URL has no host");
   if (text.empty()) return {std::string{host}, redis_port};
-  const std::uint16_t port = take_prefix(text, ":") ? small_number(text).value_or(0) : 0;
+  const std::uint16_t port =
+      take_prefix(text, ":") ? try_number<std::uint16_t>(text).value_or(0) : 0;
   if (port == 0) throw_bad_url("the port is not a number from 1 to 65535");
   return {std::string{host}, port};
 }
@@ -73,28 +62,10 @@ void read_url(std::string_view url, Server& server) {
   server.address = host_and_port(authority);
   url.remove_prefix(authority.size());
   if (take_prefix(url, "/") && !url.empty()) {
-    const std::optional<std::uint16_t> database = small_number(url);
+    const std::optional<std::uint16_t> database = try_number<std::uint16_t>(url);
     if (!database) throw_bad_url("what follows the host is not a database's number");
     server.database = *database;
   }
-}
-
-/// The first line, as an editor on any system saves it.
-std::string password_in(const std::string& path) {
-  std::ifstream file(path);
-  std::string buffer(max_password + 1, '\0');
-  if (file) file.getline(buffer.data(), static_cast<std::streamsize>(buffer.size()));
-  if (!file.is_open() || file.bad()) {
-    throw std::system_error(errno, std::generic_category(), "cannot read " + path);
-  }
-  std::string_view line = buffer.c_str();
-  take_prefix(line, byte_order_mark);
-  if (line.ends_with('\r')) line.remove_suffix(1);
-  if (file.fail() || line.empty()) {
-    throw std::runtime_error(
-        fmt::format("the first line of {} is not a password of 1 to {} bytes", path, max_password));
-  }
-  return std::string{line};
 }
 
 }  // namespace
@@ -102,7 +73,7 @@ std::string password_in(const std::string& path) {
 std::optional<Address> Address::from_node(std::string_view text) {
   const std::size_t colon = text.rfind(':');
   if (colon == std::string_view::npos) return std::nullopt;
-  const std::uint16_t port = small_number(text.substr(colon + 1)).value_or(0);
+  const std::uint16_t port = try_number<std::uint16_t>(text.substr(colon + 1)).value_or(0);
   if (port == 0) return std::nullopt;
   return Address{std::string{text.substr(0, colon)}, port};
 }
@@ -111,12 +82,7 @@ std::string Address::str() const { return port == 0 ? host : fmt::format("{}:{}"
 
 Server::Server(const BridgeOptions& options) {
   read_url(options.url, *this);
-  const char* const variable = std::getenv(bridge_password_variable);
-  if (!options.password_file.empty()) {
-    password = password_in(options.password_file);
-  } else if (variable != nullptr && *variable != '\0') {
-    password = variable;
-  }
+  password = read_password(options.password_file, bridge_password_variable);
 }
 
 }  // namespace shmctl

@@ -124,7 +124,4 @@ class Side {
   virtual void finish() {}
 };
 
-/// Throws Interrupted unless a target is where the bridge left it.
-void expect_tip(const Side& target, Tip found, Tip expected);
-
 }  // namespace shmctl

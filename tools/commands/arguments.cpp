@@ -3,20 +3,10 @@
 #include <fmt/core.h>
 
 #include <cctype>
-#include <charconv>
+
+#include "tools/text/digits.h"
 
 namespace shmctl::commands {
-namespace {
-
-template <typename Number>
-std::optional<Number> try_digits(std::string_view word) {
-  Number value = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  if (error != std::errc{} || end != word.data() + word.size()) return std::nullopt;
-  return value;
-}
-
-}  // namespace
 
 void fail(std::string_view message) {
   std::string text{message};
@@ -45,14 +35,14 @@ std::string to_upper(std::string_view word) {
 
 std::optional<std::int64_t> try_integer(std::string_view word) {
   if (word.size() > 1 && (word.starts_with('0') || word.starts_with("-0"))) return std::nullopt;
-  return try_digits<std::int64_t>(word);
+  return try_number<std::int64_t>(word);
 }
 
 std::optional<std::uint64_t> try_unsigned(std::string_view word) {
   while (!word.empty() && std::isspace(static_cast<unsigned char>(word[0])) != 0)
     word.remove_prefix(1);
   if (word.starts_with('+')) word.remove_prefix(1);
-  return try_digits<std::uint64_t>(word);
+  return try_number<std::uint64_t>(word);
 }
 
 std::int64_t parse_integer(std::string_view word, std::string_view error) {

@@ -35,8 +35,7 @@ struct Statistics {
   std::map<std::string, std::uint64_t> errors;
 };
 
-/// What all sessions share: the part of a Redis server that is not a connection. One thread uses
-/// it.
+/// What all sessions share: a Redis server without its connections. One thread uses it.
 struct Instance {
   explicit Instance(const shmstream::Options& options)
       : keys(options), append_timeout(options.append_timeout) {}

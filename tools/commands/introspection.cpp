@@ -102,14 +102,6 @@ void describe_command(Reply& reply, const Command* command) {
   for (int list = 0; list < 4; ++list) reply.array(0);
 }
 
-std::vector<const Command*> top_level_commands() {
-  std::vector<const Command*> commands;
-  for (const Command& command : table()) {
-    if (!command.is_subcommand()) commands.push_back(&command);
-  }
-  return commands;
-}
-
 }  // namespace
 
 void info(Call& call) {
@@ -131,14 +123,14 @@ void server_time(Call& call) {
 }
 
 void command_info(Call& call) {
-  std::vector<const Command*> commands;
-  for (std::size_t i = 2; i < call.args.size(); ++i) commands.push_back(find_command(call.args[i]));
-  if (commands.empty()) commands = top_level_commands();
-  call.reply.array(commands.size());
-  for (const Command* command : commands) describe_command(call.reply, command);
+  const auto names = call.args.size() > 2
+                         ? std::vector<std::string>{call.args.begin() + 2, call.args.end()}
+                         : command_names();
+  call.reply.array(names.size());
+  for (const std::string& name : names) describe_command(call.reply, find_command(name));
 }
 
-void command_count(Call& call) { call.reply.integer(top_level_commands().size()); }
+void command_count(Call& call) { call.reply.integer(command_names().size()); }
 
 void help(Call& call) {
   const auto lines = usage_lines(call.args[0]);

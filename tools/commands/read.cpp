@@ -92,7 +92,7 @@ class ReadWriter {
         reply.enclose(entries_start, Reply::Aggregate::array, entries_);
         ++keys;
       } else {
-        reply.buffer().resize(key_start);
+        reply.buffer().truncate(key_start);
       }
     }
     if (keys == 0) return false;

@@ -1,5 +1,7 @@
 #include "tools/commands/reply.h"
 
+#include <array>
+
 namespace shmctl::commands {
 
 void Reply::line(char type, std::string_view text) {
@@ -12,17 +14,17 @@ void Reply::line(char type, std::string_view text) {
 void Reply::text(std::string_view lines) {
   if (protocol_ == Protocol::resp2) return string(lines);
   constexpr std::string_view format = "txt:";
-  buffer_ += Header{'=', format.size() + lines.size()}.text();
-  buffer_.append(format).append(lines).append("\r\n");
+  resp::append_header(buffer_, '=', format.size() + lines.size());
+  for (const std::string_view part : {format, lines, {"\r\n"}}) buffer_ += part;
 }
 
-void Reply::id(shmstream::Id id) {
-  constexpr std::size_t digits = 20;
-  std::array<char, 2 * digits + 1> text{};
-  char* end = std::to_chars(text.data(), text.data() + digits, id.ms).ptr;
-  *end++ = '-';
-  end = std::to_chars(end, end + digits, id.seq).ptr;
-  string({text.data(), end});
+void Reply::enclose(std::size_t start, Aggregate kind, std::size_t size) {
+  // RESP2 has no maps, and lists their keys and values in turn.
+  const bool map = kind == Aggregate::map;
+  const bool flat = protocol_ == Protocol::resp2;
+  std::array<char, resp::longest_header> header;
+  buffer_.insert(start, {header.data(), resp::write_header(header.data(), map && !flat ? '%' : '*',
+                                                           map && flat ? 2 * size : size)});
 }
 
 void Reply::fields(const shmstream::Entry& entry) {

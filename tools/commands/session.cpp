@@ -20,7 +20,7 @@ void run_past_removals(const Command& command, Call& call) {
     } catch (const shmstream::Error& error) {
       const bool removed = error.code() == Errc::gone || error.code() == Errc::no_group;
       if (!removed || attempt == attempts) throw;
-      call.reply.buffer().resize(start);
+      call.reply.buffer().truncate(start);
     }
   }
 }
@@ -110,7 +110,7 @@ void Session::run(const Command& command, Args args, bool timed_out) {
   const auto started = timed ? Clock::now() : Clock::time_point{};
   const std::size_t start = reply_.size();
   const auto failed = [&](std::string_view error) {
-    reply_.buffer().resize(start);
+    reply_.buffer().truncate(start);
     report(error);
     ++counted.failed;
   };

@@ -115,6 +115,14 @@ std::span<const Command> subcommands_of(const Command& command) {
 
 std::span<const Command> table() { return command_table; }
 
+std::vector<std::string> command_names() {
+  std::vector<std::string> names;
+  for (const Command& command : command_table) {
+    if (!command.is_subcommand()) names.push_back(to_upper(command.name));
+  }
+  return names;
+}
+
 const Command* find_command(std::string_view name) {
   static const auto by_name = [] {
     std::unordered_map<std::string_view, const Command*> index;

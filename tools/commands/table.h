@@ -44,6 +44,9 @@ struct Command {
 /// In alphabetical order, with each command's subcommands after it.
 std::span<const Command> table();
 
+/// Every command's name, in upper case and in alphabetical order.
+std::vector<std::string> command_names();
+
 /// Null if there is none. Any letter case will do.
 const Command* find_command(std::string_view name);
 

@@ -5,4 +5,4 @@ add_library(shmctl_gateway STATIC connection.cpp listener.cpp request_parser.cpp
 # Asio is slow to compile, so it is compiled once.
 set_target_properties(shmctl_gateway PROPERTIES UNITY_BUILD ON)
 target_include_directories(shmctl_gateway SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
-target_link_libraries(shmctl_gateway PUBLIC shmctl_commands PRIVATE Threads::Threads)
+target_link_libraries(shmctl_gateway PUBLIC shmctl_commands PRIVATE shmctl_io Threads::Threads)

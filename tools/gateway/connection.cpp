@@ -6,7 +6,7 @@
 #include <asio/post.hpp>
 #include <utility>
 
-#include "tools/text/output.h"
+#include "tools/io/output.h"
 
 namespace shmctl::gateway {
 namespace {
@@ -20,10 +20,10 @@ constexpr std::size_t max_backlog_before_auth = std::size_t{1} << 20U;
 constexpr int commands_per_turn = 1024;
 
 /// Drops the first `done` bytes, when that costs no more than it took to get through them.
-void compact(std::string& buffer, std::size_t& done) {
+void compact(Buffer& buffer, std::size_t& done) {
   if (done < buffer.size() - done) return;
-  buffer.erase(0, std::exchange(done, 0));
-  if (buffer.empty() && buffer.capacity() > 4 * max_unsent) buffer.shrink_to_fit();
+  buffer.drop_front(std::exchange(done, 0));
+  if (buffer.size() == 0 && buffer.capacity() > 4 * max_unsent) buffer = {};
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ void Connection::guarded(void (Connection::*step)()) {
 
 void Connection::take_turn() {
   compact(input_, parsed_);
-  input_.append(chunk_.data(), std::exchange(received_, 0));
+  input_ += {chunk_.data(), std::exchange(received_, 0)};
   const bool starved = run_commands();
   send();
   if (!socket_.is_open()) return;
@@ -89,7 +89,7 @@ bool Connection::run_commands() {
     std::optional<Request> request;
     try {
       request =
-          parser_.parse(std::string_view{input_}.substr(parsed_),
+          parser_.parse(input_.view().substr(parsed_),
                         session_.authenticated() ? instance_.max_request : max_request_before_auth);
     } catch (const ProtocolError& error) {
       session_.reply().error(fmt::format("ERR Protocol error: {}", error.what()));
@@ -118,10 +118,10 @@ void Connection::receive() {
 }
 
 void Connection::send() {
-  std::string& replies = session_.reply().buffer();
+  Buffer& replies = session_.reply().buffer();
   if (sending_ || unsent() == 0) return;
   std::error_code error;
-  sent_ += socket_.write_some(asio::buffer(replies) + sent_, error);
+  sent_ += socket_.write_some(asio::buffer(replies.view().substr(sent_)), error);
   if (error && error != asio::error::would_block) return close();
   compact(replies, sent_);
   if (unsent() == 0) return;

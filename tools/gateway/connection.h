@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
-#include <string>
 
 #include "tools/commands/session.h"
 #include "tools/gateway/request_parser.h"
@@ -54,7 +53,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   RequestParser parser_;
 
   /// Received bytes, of which the first `parsed_` are done with.
-  std::string input_;
+  Buffer input_;
   std::size_t parsed_ = 0;
   /// How much of the session's replies has gone out.
   std::size_t sent_ = 0;

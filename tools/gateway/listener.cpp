@@ -11,7 +11,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include "tools/text/output.h"
+#include "tools/io/output.h"
+#include "tools/text/usage_error.h"
 
 namespace shmctl::gateway {
 namespace {
@@ -35,8 +36,8 @@ std::string endpoint_name(const asio::ip::address& address, std::uint16_t port) 
 Listener::Listener(asio::io_context& io, const std::string& path, Accept accept)
     : acceptor_(io), pause_(io), accept_(std::move(accept)), name_(path), tcp_(false) {
   if (path.size() >= sizeof(sockaddr_un::sun_path)) {
-    throw std::invalid_argument(fmt::format("a socket's path has at most {} bytes, and '{}' has {}",
-                                            sizeof(sockaddr_un::sun_path) - 1, path, path.size()));
+    throw UsageError(fmt::format("a socket's path has at most {} bytes, and '{}' has {}",
+                                 sizeof(sockaddr_un::sun_path) - 1, path, path.size()));
   }
   if (is_stale_socket(io, path)) unlink(path.c_str());
   const asio::generic::stream_protocol::endpoint endpoint{
@@ -59,7 +60,7 @@ Listener::Listener(asio::io_context& io, const std::string& address, std::uint16
   std::error_code error;
   asio::ip::tcp::endpoint wanted{asio::ip::make_address(address, error), port};
   if (error) {
-    throw std::invalid_argument(
+    throw UsageError(
         fmt::format("'{}' is not a numeric address, such as 127.0.0.1 or ::1", address));
   }
   name_ = endpoint_name(wanted.address(), port);

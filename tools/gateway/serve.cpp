@@ -1,55 +1,31 @@
 #include "tools/gateway/serve.h"
 
-#include <fmt/core.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
-#include <asio/signal_set.hpp>
-#include <csignal>
-#include <cstdlib>
-#include <fstream>
+#include <asio/posix/stream_descriptor.hpp>
 #include <list>
-#include <stdexcept>
 
 #include "tools/gateway/connection.h"
 #include "tools/gateway/listener.h"
-#include "tools/text/line_reader.h"
-#include "tools/text/output.h"
+#include "tools/io/output.h"
+#include "tools/io/password.h"
+#include "tools/io/stop.h"
+#include "tools/text/usage_error.h"
 
 namespace shmctl::gateway {
 namespace {
 
-/// The file's first line, however an editor saved it.
-std::string read_password_file(const std::string& path) {
-  std::ifstream file{path};
-  if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
-  std::string line;
-  std::getline(file, line);
-  if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
-  if (line.ends_with('\r')) line.pop_back();
-  if (line.empty()) throw std::invalid_argument("the first line of " + path + " has no password");
-  return line;
-}
-
+/// Empty for none.
 std::string choose_password(const Config& config) {
   if (config.no_password) {
     if (config.password_file.empty()) return {};
-    throw std::invalid_argument("--password-file and --no-password contradict each other");
+    throw UsageError("--password-file and --no-password contradict each other");
   }
-  if (!config.password_file.empty()) return read_password_file(config.password_file);
-  const char* password = std::getenv("SHMSTREAM_PASSWORD");
-  if (password != nullptr && *password != '\0') return password;
-  if (!config.port) return {};
-  throw std::invalid_argument(
+  const auto password = read_password(config.password_file, "SHMSTREAM_PASSWORD");
+  if (password || !config.port) return password.value_or("");
+  throw UsageError(
       "a TCP port needs a password: give --password-file or set SHMSTREAM_PASSWORD, or let anyone "
       "who can connect use your streams with --no-password");
-}
-
-/// Each client and each open stream takes descriptors, and the usual soft limit is 1024.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 /// All clients run on one thread, as in Redis, which is what keeps them out of each other's MULTI.
@@ -68,8 +44,9 @@ class Server {
   }
 
   void run() {
-    asio::signal_set signals{io_, SIGINT, SIGTERM};
-    signals.async_wait([this](std::error_code, int) { io_.stop(); });
+    asio::posix::stream_descriptor stop{io_, dup(stop_fd())};
+    stop.async_wait(asio::posix::stream_descriptor::wait_read,
+                    [this](std::error_code) { io_.stop(); });
     tidy_later();
     for (const Listener& listener : listeners_) note("listening on " + listener.name());
     io_.run();
@@ -115,9 +92,8 @@ class Server {
 
 void serve(const Config& config) {
   if (config.socket.empty() && !config.port) {
-    throw std::invalid_argument("there is nowhere to listen: give --socket PATH or --port N");
+    throw UsageError("there is nowhere to listen: give --socket PATH or --port N");
   }
-  raise_descriptor_limit();
   Server{config}.run();
 }
 

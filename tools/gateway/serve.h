@@ -32,8 +32,8 @@ struct Config {
   std::uint64_t max_reply = std::uint64_t{512} << 20U;
 };
 
-/// Serves until SIGINT or SIGTERM. Once it listens, it names each address on standard error.
-/// Throws std::invalid_argument for a config that cannot work, and std::runtime_error otherwise.
+/// Serves until a stop is requested. Once it listens, it names each address on standard error.
+/// Throws UsageError for a config that cannot work, and std::runtime_error otherwise.
 void serve(const Config& config);
 
 }  // namespace shmctl::gateway

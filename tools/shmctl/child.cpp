@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,31 +11,11 @@
 #include <csignal>
 #include <system_error>
 
-#include "tools/text/output.h"
+#include "tools/io/file.h"
+#include "tools/io/output.h"
 
 namespace shmctl {
 namespace {
-
-/// A file rather than a pipe, so that a command which reads none or part of it blocks nobody.
-class InputFile {
- public:
-  InputFile() : fd_(memfd_create("entry", MFD_CLOEXEC)) {
-    if (fd_ < 0) throw std::system_error(errno, std::generic_category(), "memfd_create");
-  }
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile() { close(fd_); }
-
-  /// Returns the descriptor, at the start of the bytes.
-  [[nodiscard]] int holding(std::string_view bytes) const {
-    print(bytes, fd_);
-    lseek(fd_, 0, SEEK_SET);
-    return fd_;
-  }
-
- private:
-  int fd_;
-};
 
 std::vector<char*> environment_with(std::vector<std::string>& variables) {
   std::vector<char*> environment;
@@ -72,15 +51,17 @@ ChildExit wait_for_child(int pid) {
 
 ChildExit run_shell(const std::string& command, std::string_view input,
                     std::vector<std::string> variables) {
-  const InputFile file;
-  const int input_fd = file.holding(input);
+  // Not a pipe, so that a command which reads none or part of it blocks nobody.
+  const File file = File::in_memory();
+  print(input, file.fd());
+  lseek(file.fd(), 0, SEEK_SET);
   const std::vector<char*> environment = environment_with(variables);
   std::array<std::string, 3> words{"sh", "-c", command};
   const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input_fd, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, file.fd(), STDIN_FILENO);
   // shmctl ignores SIGPIPE, which its children would inherit.
   sigset_t restored;
   sigemptyset(&restored);

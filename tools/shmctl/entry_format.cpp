@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "tools/io/output.h"
+#include "tools/text/digits.h"
+#include "tools/text/entry_json.h"
 #include "tools/text/escape.h"
-#include "tools/text/output.h"
 #include "tools/text/units.h"
-#include "tools/transfer/entry_json.h"
 
 namespace shmctl {
 namespace {
@@ -16,8 +17,8 @@ std::string field_word(std::string_view bytes) {
   return bare ? escaped_exactly(bytes) : double_quoted(bytes);
 }
 
-void append_for_terminal(std::string& out, const shmstream::Entry& entry) {
-  out += entry.id().str();
+void append_for_terminal(Buffer& out, const shmstream::Entry& entry) {
+  append_id(out, entry.id());
   out += ' ';
   if (entry.plain()) {
     out += ' ' + escaped_exactly(entry.data());
@@ -30,7 +31,7 @@ void append_for_terminal(std::string& out, const shmstream::Entry& entry) {
 
 }  // namespace
 
-void EntryFormat::append(std::string& out, const shmstream::Entry& entry) const {
+void EntryFormat::append(Buffer& out, const shmstream::Entry& entry) const {
   if (json || (!terminal && !entry.plain())) {
     append_entry_json(out, entry, deliveries);
     return;

@@ -3,8 +3,9 @@
 #include <shmstream/entry.h>
 
 #include <cstdint>
-#include <string>
 #include <string_view>
+
+#include "tools/text/buffer.h"
 
 namespace shmctl {
 
@@ -19,7 +20,7 @@ struct EntryFormat {
   bool deliveries = false;
 
   /// Appends the entry and a newline.
-  void append(std::string& out, const shmstream::Entry& entry) const;
+  void append(Buffer& out, const shmstream::Entry& entry) const;
 };
 
 /// Tells the user of a gap, if `missed` is not zero.

@@ -1,8 +1,6 @@
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <shmstream/error.h>
 #include <shmstream/stream.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <span>
@@ -10,27 +8,21 @@
 #include <string>
 #include <vector>
 
-#include "tools/commands/cli.h"
+#include "tools/commands/table.h"
+#include "tools/io/descriptors.h"
+#include "tools/io/output.h"
+#include "tools/shell/cli.h"
 #include "tools/shmctl/cli/complete.h"
 #include "tools/shmctl/cli/help.h"
 #include "tools/shmctl/cli/parser.h"
 #include "tools/shmctl/cli/suggest.h"
 #include "tools/shmctl/verbs/verbs.h"
-#include "tools/text/output.h"
 #include "tools/text/usage_error.h"
 
 namespace shmctl {
 namespace {
 
 using Words = std::span<const std::string>;
-
-/// Or a stream's file could get one of their numbers, and output would be written into it. Each is
-/// opened the wrong way round, so that using it still fails.
-void occupy_closed_standard_descriptors() {
-  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
-    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-  }
-}
 
 class Program {
  public:
@@ -60,8 +52,6 @@ class Program {
     } catch (const shmstream::Error& error) {
       const bool usage = error.code() == shmstream::Errc::invalid_argument;
       return fail(error, usage ? exit_usage : exit_failed);
-    } catch (const std::invalid_argument& error) {
-      return fail(error, exit_usage);
     } catch (const std::exception& error) {
       return fail(error, exit_failed);
     }
@@ -88,10 +78,9 @@ class Program {
     if (entry != nullptr) return run_verb(*entry, words.subspan(1));
     if (context_.help) return show(program_help(syntax_, all_verbs()));
 
-    const commands::CliOptions options{.streams = {.location = context_.location},
-                                       .json = context_.json};
-    if (words.empty()) return commands::run_input(options);
-    if (commands::is_command(words.front())) return commands::run(words, options);
+    const shell::Options options{.streams = {.location = context_.location}, .json = context_.json};
+    if (words.empty()) return shell::run_input(options);
+    if (commands::find_command(words.front()) != nullptr) return shell::run(words, options);
 
     // These two serve the files in packaging/.
     if (words.front() == "__man") return show(man_page(syntax_, all_verbs()));
@@ -109,7 +98,7 @@ class Program {
 
   /// "files" or "words", then the words, each ended by a NUL.
   static int show_completion(Words typed) {
-    const Completion completion = complete(typed, all_verbs(), commands::names());
+    const Completion completion = complete(typed, all_verbs(), commands::command_names());
     std::string text = fmt::format("{}{}", completion.files ? "files" : "words", '\0');
     for (const std::string& word : completion.words) text += word + '\0';
     return show(text);
@@ -119,7 +108,7 @@ class Program {
     if (const std::string_view verb = verb_for_synonym(word); !verb.empty()) word = verb;
     std::vector<std::string> known;
     for (const VerbEntry& entry : all_verbs()) known.emplace_back(entry.name);
-    for (const std::string& name : commands::names()) known.push_back(name);
+    for (const std::string& name : commands::command_names()) known.push_back(name);
     return did_you_mean(word, known);
   }
 

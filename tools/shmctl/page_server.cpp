@@ -11,9 +11,9 @@
 #include <memory>
 #include <system_error>
 
+#include "tools/io/output.h"
+#include "tools/io/stop.h"
 #include "tools/text/escape.h"
-#include "tools/text/output.h"
-#include "tools/text/stop.h"
 
 namespace shmctl {
 namespace {

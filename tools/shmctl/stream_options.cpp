@@ -4,8 +4,8 @@
 #include <shmstream/limits.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "tools/text/digits.h"
 #include "tools/text/units.h"
 #include "tools/text/usage_error.h"
 
@@ -15,13 +15,11 @@ namespace {
 using shmstream::Id;
 
 std::uint32_t parse_file_mode(std::string_view text) {
-  std::uint32_t mode = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, mode, 8);
-  if (error != std::errc{} || end != last || mode > 0777) {
+  const auto mode = try_number<std::uint32_t>(text, 8);
+  if (!mode || *mode > 0777) {
     throw UsageError(fmt::format("'{}' is not an octal mode, such as 0660", text));
   }
-  return mode;
+  return *mode;
 }
 
 std::chrono::seconds parse_whole_seconds(std::string_view text) {

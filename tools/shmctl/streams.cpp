@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include "tools/io/output.h"
 #include "tools/shmctl/cli/suggest.h"
 #include "tools/text/escape.h"
-#include "tools/text/output.h"
 #include "tools/text/units.h"
 
 namespace shmctl {

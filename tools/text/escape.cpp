@@ -30,20 +30,13 @@ Character take_character(std::string_view& text) {
   return character;
 }
 
-bool harmless(utf::code_point code) {
-  const bool control = code < 0x20 || (code >= 0x7F && code < 0xA0);
-  const bool reorders = code == 0x061C || code == 0x200E || code == 0x200F ||
-                        (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-  return !control && !reorders && code != utf::illegal;
-}
-
 /// Each character in `special` gets a backslash before it.
 std::string escape_with(std::string_view bytes, std::string_view special) {
   std::string out;
   out.reserve(bytes.size());
   while (!bytes.empty()) {
     const Character character = take_character(bytes);
-    if (harmless(character.code)) {
+    if (is_harmless(character.code)) {
       if (special.find(character.bytes.front()) != std::string_view::npos) out += '\\';
       out += character.bytes;
     } else if (character.code == '\n') {
@@ -71,6 +64,13 @@ std::size_t columns_of(const Character& character) {
 }
 
 }  // namespace
+
+bool is_harmless(std::uint32_t code) {
+  const bool control = code < 0x20 || (code >= 0x7F && code < 0xA0);
+  const bool reorders = code == 0x061C || code == 0x200E || code == 0x200F ||
+                        (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  return !control && !reorders && code != utf::illegal;
+}
 
 std::string escaped(std::string_view bytes) { return escape_with(bytes, ""); }
 

@@ -3,11 +3,15 @@
 // Users' bytes, made safe to show or to paste.
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace shmctl {
+
+/// False for a character that a terminal acts on: a control, or a change of direction.
+bool is_harmless(std::uint32_t code);
 
 /// Valid UTF-8 with nothing in it that a terminal acts on. Printable text stays as it is; control
 /// characters, direction overrides and invalid bytes become \n, \r, \t or \xNN. Escaping twice

@@ -201,15 +201,6 @@ std::string format_time(shmstream::Time time) {
   return fmt::format("{}.{:03}Z", std::string_view{text.data(), size}, (time - whole).count());
 }
 
-void append_id(std::string& out, shmstream::Id id) {
-  constexpr std::size_t most_digits = 20;
-  std::array<char, 2 * most_digits + 1> text{};
-  char* end = std::to_chars(text.data(), text.data() + most_digits, id.ms).ptr;
-  *end++ = '-';
-  end = std::to_chars(end, end + most_digits, id.seq).ptr;
-  out.append(text.data(), static_cast<std::size_t>(end - text.data()));
-}
-
 shmstream::Time now() { return std::chrono::floor<Millis>(std::chrono::system_clock::now()); }
 
 }  // namespace shmctl

@@ -33,9 +33,6 @@ std::string format_duration(shmstream::Millis duration);
 /// "2026-03-01T14:30:15.250Z".
 std::string format_time(shmstream::Time time);
 
-/// Appends what Id::str() returns, without its allocation.
-void append_id(std::string& out, shmstream::Id id);
-
 /// The wall clock.
 shmstream::Time now();
 

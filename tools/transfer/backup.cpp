@@ -1,21 +1,18 @@
 #include "tools/transfer/backup.h"
 
-#include <fmt/core.h>
 #include <shmstream/error.h>
 
 #include <unordered_map>
 
-#include "tools/transfer/entry_json.h"
+#include "tools/text/json.h"
 
 namespace shmctl {
 namespace {
 
 constexpr std::size_t rows_per_look = 4096;
 
-std::string json_of(std::string_view bytes) {
-  std::string json;
-  append_bytes_json(json, bytes);
-  return json;
+void write_section(Output& out, std::string_view name, const Json& values) {
+  out.write(Json().set(name, values).line());
 }
 
 }  // namespace
@@ -64,45 +61,57 @@ Snapshot::SavedGroup Snapshot::save(const shmstream::Group& group) {
 
 void Snapshot::write_header(Output& out) const {
   const shmstream::Limits& limits = info_.limits;
-  out.line(fmt::format(
-      R"({{"{}":{{"format":{},"stream":{},"storage":"{}","retain":"{}","memory":{},)"
-      R"("state_memory":{},"max_len":{},"max_age_ms":{},"max_bytes":{},"flush_interval_ms":{},)"
-      R"("dedup_window_s":{},"dedup_keys":{}}}}})",
-      backup_header, backup_format, json_of(info_.name), to_string(info_.storage),
-      to_string(info_.retain), info_.memory, info_.state_memory, limits.max_len,
-      limits.max_age.count(), limits.max_bytes, limits.flush_interval.count(),
-      limits.dedup_window.count(), limits.dedup_keys));
+  write_section(out, backup_header,
+                Json()
+                    .set("format", backup_format)
+                    .set("stream", info_.name)
+                    .set("storage", to_string(info_.storage))
+                    .set("retain", to_string(info_.retain))
+                    .set("memory", info_.memory)
+                    .set("state_memory", info_.state_memory)
+                    .set("max_len", limits.max_len)
+                    .set("max_age_ms", limits.max_age)
+                    .set("max_bytes", limits.max_bytes)
+                    .set("flush_interval_ms", limits.flush_interval)
+                    .set("dedup_window_s", limits.dedup_window.count())
+                    .set("dedup_keys", limits.dedup_keys));
 }
 
 void Snapshot::write_state(Output& out, Transferred& totals) const {
-  out.line(
-      fmt::format(R"({{"counters":{{"top_id":"{}","entries_added":{},"max_deleted_id":"{}"}}}})",
-                  info_.top_id.str(), info_.entries_added, info_.max_deleted_id.str()));
+  write_section(out, "counters",
+                Json()
+                    .set("top_id", info_.top_id)
+                    .set("entries_added", info_.entries_added)
+                    .set("max_deleted_id", info_.max_deleted_id));
   for (const SavedGroup& group : groups_) {
     write_group(out, group);
     totals.pending += group.rows.size();
   }
   totals.groups += groups_.size();
-  out.line(fmt::format(R"({{"end":{{"entries":{},"groups":{},"pending":{}}}}})", totals.entries,
-                       totals.groups, totals.pending));
+  write_section(out, "end",
+                Json()
+                    .set("entries", totals.entries)
+                    .set("groups", totals.groups)
+                    .set("pending", totals.pending));
 }
 
 void Snapshot::write_group(Output& out, const SavedGroup& group) {
   const shmstream::GroupInfo& info = group.info;
-  const std::string name = json_of(info.name);
-  out.line(fmt::format(R"({{"group":{{"name":{},"last_delivered_id":"{}",)"
-                       R"("redeliver_after_ms":{},"max_deliveries":{}}}}})",
-                       name, info.last_delivered_id.str(), info.settings.redeliver_after.count(),
-                       info.settings.max_deliveries));
+  write_section(out, "group",
+                Json()
+                    .set("name", info.name)
+                    .set("last_delivered_id", info.last_delivered_id)
+                    .set("redeliver_after_ms", info.settings.redeliver_after)
+                    .set("max_deliveries", info.settings.max_deliveries));
+  const Json in_group = Json().set("group", info.name);
   for (const std::string& consumer : group.consumers) {
-    out.line(fmt::format(R"({{"consumer":{{"group":{},"name":{}}}}})", name, json_of(consumer)));
+    write_section(out, "consumer", Json(in_group).set("name", consumer));
   }
   for (const Row& row : group.rows) {
-    const std::string owner =
-        row.owner == no_owner ? "" : R"("consumer":)" + json_of(group.consumers[row.owner]) + ',';
-    out.line(fmt::format(
-        R"({{"pending":{{"group":{},"id":"{}",{}"delivered_ms":{},"deliveries":{}}}}})", name,
-        row.id.str(), owner, row.delivered.time_since_epoch().count(), row.deliveries));
+    Json values = Json(in_group).set("id", row.id);
+    if (row.owner != no_owner) values.set("consumer", group.consumers[row.owner]);
+    write_section(out, "pending",
+                  values.set("delivered_ms", row.delivered).set("deliveries", row.deliveries));
   }
 }
 

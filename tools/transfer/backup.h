@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/text/output.h"
+#include "tools/io/output.h"
 #include "tools/transfer/transfer.h"
 
 namespace shmctl {

@@ -12,7 +12,7 @@
 #include <stdexcept>
 #include <type_traits>
 
-#include "tools/text/stop.h"
+#include "tools/io/stop.h"
 
 namespace shmctl {
 namespace {

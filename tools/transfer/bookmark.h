@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "tools/transfer/file.h"
+#include "tools/io/file.h"
 
 namespace shmctl {
 

@@ -4,14 +4,14 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "tools/text/output.h"
-#include "tools/text/progress.h"
-#include "tools/text/stop.h"
+#include "tools/io/output.h"
+#include "tools/io/progress.h"
+#include "tools/io/stop.h"
+#include "tools/text/entry_json.h"
 #include "tools/text/units.h"
 #include "tools/text/usage_error.h"
 #include "tools/transfer/backup.h"
-#include "tools/transfer/entry_json.h"
-#include "tools/transfer/file.h"
+#include "tools/transfer/destination.h"
 #include "tools/transfer/transfer.h"
 
 namespace shmctl {
@@ -55,15 +55,11 @@ std::uint64_t write_entries(const shmstream::Stream& stream, const shmstream::St
 
 }  // namespace
 
-Transferred export_stream(const ExportOptions& options) {
+Transferred export_stream(const shmstream::Stream& stream, const ExportOptions& options) {
   if (options.groups &&
       (options.first != shmstream::Id::min() || options.last != shmstream::Id::max())) {
     throw UsageError("--groups backs up the whole stream, so it takes no --from or --to");
   }
-  catch_stop_signals();
-  const auto stream = shmstream::Stream::open(
-      options.stream,
-      {.location = options.location, .create = shmstream::Create::never, .checkpoint = false});
   Destination destination(options.output, options.force);
   Output out(destination.fd());
   Transferred totals;

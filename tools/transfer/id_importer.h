@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "tools/text/feeder.h"
+#include "tools/io/feeder.h"
 #include "tools/transfer/entry_cursor.h"
 #include "tools/transfer/importer.h"
 

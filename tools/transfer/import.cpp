@@ -7,13 +7,12 @@
 #include <stdexcept>
 #include <string>
 
-#include "tools/text/line_reader.h"
-#include "tools/text/output.h"
-#include "tools/text/progress.h"
-#include "tools/text/stop.h"
+#include "tools/io/file.h"
+#include "tools/io/line_reader.h"
+#include "tools/io/output.h"
+#include "tools/io/progress.h"
 #include "tools/text/units.h"
 #include "tools/text/usage_error.h"
-#include "tools/transfer/file.h"
 #include "tools/transfer/id_importer.h"
 #include "tools/transfer/importer.h"
 #include "tools/transfer/transfer.h"
@@ -125,9 +124,7 @@ Transferred import_stream(const ImportOptions& options) {
   if (options.resume && options.from_line) {
     throw UsageError("--resume and --from-line both say where to start: give one");
   }
-  ImportRun run(options);
-  catch_stop_signals();
-  return run.run();
+  return ImportRun(options).run();
 }
 
 }  // namespace shmctl

@@ -12,8 +12,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include "tools/text/feeder.h"
-#include "tools/text/output.h"
+#include "tools/io/feeder.h"
+#include "tools/io/output.h"
 #include "tools/text/units.h"
 #include "tools/transfer/bookmark.h"
 #include "tools/transfer/entry_cursor.h"
@@ -24,11 +24,16 @@ namespace {
 
 constexpr std::chrono::milliseconds bookmark_interval{20};
 
+/// Whether the stream has dropped every entry that it had at the bookmark.
+bool older_ones_gone(const Bookmark& bookmark, const shmstream::StreamInfo& now) {
+  return now.length == 0 || now.first_id > bookmark.top_id;
+}
+
 /// False if the stream was removed and made again since the bookmark was saved.
 bool still_fits(const Bookmark& bookmark, const shmstream::StreamInfo& now) {
-  const bool older_ones_gone = now.length == 0 || now.first_id > bookmark.top_id;
   return now.top_id >= bookmark.top_id && now.entries_added >= bookmark.entries_added &&
-         (!older_ones_gone || now.entries_added - now.length >= bookmark.entries_added);
+         (!older_ones_gone(bookmark, now) ||
+          now.entries_added - now.length >= bookmark.entries_added);
 }
 
 /// Finds the lines that landed after the last bookmark of an import that was killed.
@@ -37,8 +42,8 @@ class LateLines {
   LateLines(const shmstream::Stream& stream, const shmstream::StreamInfo& now,
             const Bookmark& bookmark)
       : cursor_(stream, bookmark.top_id.next(), now.top_id) {
-    const bool older_ones_gone = now.length == 0 || now.first_id > bookmark.top_id;
-    if (older_ones_gone) dropped_ = now.entries_added - now.length - bookmark.entries_added;
+    if (older_ones_gone(bookmark, now))
+      dropped_ = now.entries_added - now.length - bookmark.entries_added;
     has_holes_ = now.max_deleted_id > bookmark.top_id && now.length != 0 &&
                  now.max_deleted_id > now.first_id;
     must_match_ = dropped_ != 0;

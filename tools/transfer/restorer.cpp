@@ -4,14 +4,14 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
-#include "tools/text/output.h"
+#include "tools/io/output.h"
+#include "tools/text/digits.h"
 #include "tools/transfer/backup.h"
 #include "tools/transfer/id_importer.h"
 #include "tools/transfer/importer.h"
@@ -38,11 +38,9 @@ class Section {
 
   template <typename Number = std::uint64_t>
   [[nodiscard]] Number number(std::string_view name) const {
-    const std::string_view digits = text(name);
-    Number value{};
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
-    if (error != std::errc{} || end != digits.end() || digits.starts_with('-')) refuse(name);
-    return value;
+    const auto value = try_number<Number>(text(name));
+    if (!value || std::cmp_less(*value, 0)) refuse(name);
+    return *value;
   }
 
   [[nodiscard]] Millis millis(std::string_view name) const {

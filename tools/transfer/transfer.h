@@ -2,18 +2,17 @@
 
 #include <shmstream/id.h>
 #include <shmstream/options.h>
+#include <shmstream/stream.h>
 
 #include <cstdint>
 #include <optional>
 #include <string>
 
-/// `shmctl export` and `shmctl import`. Both show progress at a terminal, end early on the stop
-/// flag, and throw a std::exception whose message is ready to print.
+/// `shmctl export` and `shmctl import`. Both show progress at a terminal, end early on a
+/// stop, and throw a std::exception whose message is ready to print.
 namespace shmctl {
 
 struct ExportOptions {
-  std::string stream;
-  shmstream::Location location{};
   /// The file to write, or "-" for standard output. A file appears only once it is complete.
   std::string output = "-";
   /// --force: replace a file that exists.
@@ -45,7 +44,7 @@ struct Transferred {
   std::uint64_t pending = 0;
 };
 
-Transferred export_stream(const ExportOptions& options);
+Transferred export_stream(const shmstream::Stream& stream, const ExportOptions& options);
 Transferred import_stream(const ImportOptions& options);
 
 }  // namespace shmctl

@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "tools/io/line_reader.h"
 #include "tools/text/escape.h"
-#include "tools/text/line_reader.h"
 #include "tools/text/usage_error.h"
 
 namespace shmctl {

@@ -1,6 +1,6 @@
 #include "tools/shmctl/cli/help.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/text/escape.h"
 
@@ -48,7 +48,7 @@ std::string help_item(std::string_view term, std::string_view text, std::size_t 
 }
 
 std::string help_paragraph(std::string_view text) {
-  return '\n' + Syntax::joined(wrapped(text, help_width), "\n") + '\n';
+  return fmt::format("\n{}\n", fmt::join(wrapped(text, help_width), "\n"));
 }
 
 std::string help_details(const Syntax& syntax) {

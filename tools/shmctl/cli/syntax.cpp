@@ -1,6 +1,6 @@
 #include "tools/shmctl/cli/syntax.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/text/units.h"
 #include "tools/text/usage_error.h"
@@ -26,19 +26,10 @@ void Syntax::flag(std::string_view names, std::string_view help, bool& target, b
   add(options, names, "", help, [&target, given](const std::string&) { target = given; });
 }
 
-std::string Syntax::joined(const std::vector<std::string>& words, std::string_view separator) {
-  std::string text;
-  for (const std::string& word : words) {
-    if (&word != words.data()) text += separator;
-    text += word;
-  }
-  return text;
-}
-
 std::size_t Syntax::index_of_choice(const std::vector<std::string>& words, std::string_view text) {
   const auto found = std::ranges::find(words, text);
   if (found == words.end()) {
-    throw UsageError(fmt::format("'{}' is not one of {}", text, joined(words, ", ")));
+    throw UsageError(fmt::format("'{}' is not one of {}", text, fmt::join(words, ", ")));
   }
   return static_cast<std::size_t>(found - words.begin());
 }

@@ -2,6 +2,8 @@
 
 // What a verb accepts, as data. The parser, --help, the man page and completion all read it.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <functional>
@@ -80,12 +82,12 @@ class Syntax {
     std::vector<std::string> words;
     words.reserve(meanings.size());
     for (const auto& meaning : meanings) words.push_back(meaning.first);
-    option(names, joined(words, "|"), help, target, [words, meanings](const std::string& text) {
-      return meanings[index_of_choice(words, text)].second;
-    }).choices = words;
+    option(names, fmt::to_string(fmt::join(words, "|")), help, target,
+           [words, meanings](const std::string& text) {
+             return meanings[index_of_choice(words, text)].second;
+           })
+        .choices = words;
   }
-
-  static std::string joined(const std::vector<std::string>& words, std::string_view separator);
 
  private:
   static std::size_t index_of_choice(const std::vector<std::string>& words, std::string_view text);

@@ -10,8 +10,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "tools/io/stop.h"
 #include "tools/shmctl/demo/worker.h"
-#include "tools/text/stop.h"
 
 namespace shmctl {
 namespace {

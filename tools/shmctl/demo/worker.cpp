@@ -8,8 +8,8 @@
 #include <csignal>
 #include <stdexcept>
 
+#include "tools/io/output.h"
 #include "tools/shmctl/child.h"
-#include "tools/text/output.h"
 
 namespace shmctl {
 namespace {

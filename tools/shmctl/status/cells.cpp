@@ -1,10 +1,9 @@
 #include "tools/shmctl/status/cells.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "tools/shmctl/cli/syntax.h"
 #include "tools/text/units.h"
 
 namespace shmctl {
@@ -20,7 +19,7 @@ std::string roles_of(const shmstream::ProcessInfo& process) {
   add(process.readers, "reader");
   add(process.consumers, "consumer");
   add(process.checkpointer ? 1 : 0, "checkpointer");
-  return roles.empty() ? "-" : Syntax::joined(roles, ", ");
+  return roles.empty() ? "-" : fmt::to_string(fmt::join(roles, ", "));
 }
 
 }  // namespace

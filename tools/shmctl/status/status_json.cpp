@@ -3,10 +3,6 @@
 namespace shmctl {
 namespace {
 
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json(std::nullopt) : Json(text);
-}
-
 Json durability_json(const shmstream::DurabilityInfo& durability) {
   return Json()
       .set("mark", durability.mark)
@@ -18,7 +14,7 @@ Json durability_json(const shmstream::DurabilityInfo& durability) {
       .set("checkpointer", durability.checkpointer)
       .set("last_round_ms", durability.last_round)
       .set("io", durability.io ? Json(to_string(*durability.io)) : Json(std::nullopt))
-      .set("error", text_or_null(durability.error));
+      .set("error", Json::unless_empty(durability.error));
 }
 
 Json group_json(const StreamStatus& status, const GroupStatus& group) {
@@ -51,7 +47,7 @@ Json group_json(const StreamStatus& status, const GroupStatus& group) {
 Json process_json(const ProcessStatus& process) {
   return Json()
       .set("pid", process.info.pid)
-      .set("command", text_or_null(process.command))
+      .set("command", Json::unless_empty(process.command))
       .set("stopped", process.stopped)
       .set("producers", process.info.producers)
       .set("readers", process.info.readers)
@@ -93,7 +89,7 @@ Json status_json(const StreamStatus& status) {
       .set("top_id", info.top_id)
       .set("max_deleted_id", info.max_deleted_id)
       .set("dead_letters", status.dead_letters)
-      .set("full_because", text_or_null(info.full_because))
+      .set("full_because", Json::unless_empty(info.full_because))
       .set("memory", info.memory)
       .set("memory_reserved", info.memory_reserved)
       .set("log_memory", info.log_memory)

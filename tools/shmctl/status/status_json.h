@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tools/shmctl/json.h"
 #include "tools/shmctl/status/status.h"
+#include "tools/text/json.h"
 
 namespace shmctl {
 

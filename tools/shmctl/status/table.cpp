@@ -1,14 +1,12 @@
 #include "tools/shmctl/status/table.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
+#include "tools/io/output.h"
 #include "tools/text/escape.h"
-#include "tools/text/output.h"
 
 namespace shmctl {
 namespace {
@@ -64,10 +62,8 @@ std::vector<std::string> Table::lines(std::size_t width) const {
 }
 
 std::string Table::text() const {
-  const std::size_t width = isatty(STDOUT_FILENO) != 0 ? terminal_size(STDOUT_FILENO).columns
-                                                       : std::numeric_limits<std::size_t>::max();
   std::string text;
-  for (const std::string& line : lines(width)) text += line + '\n';
+  for (const std::string& line : lines(output_width())) text += line + '\n';
   return text;
 }
 

@@ -12,6 +12,7 @@
 #include "tools/shmctl/status/diagnosis.h"
 #include "tools/shmctl/status/status.h"
 #include "tools/shmctl/status/table.h"
+#include "tools/shmctl/top/screen.h"
 
 namespace shmctl {
 
@@ -29,13 +30,6 @@ class RateHistory {
   std::optional<std::uint64_t> count_;
   shmstream::Time time_;
   std::deque<double> rates_;
-};
-
-struct StyledLine {
-  enum class Style : std::uint8_t { plain, heading, problem, warning };
-
-  std::string text;
-  Style style = Style::plain;
 };
 
 /// What `top` shows.

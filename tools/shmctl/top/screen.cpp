@@ -8,9 +8,9 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "tools/io/output.h"
+#include "tools/io/stop.h"
 #include "tools/text/escape.h"
-#include "tools/text/output.h"
-#include "tools/text/stop.h"
 
 namespace shmctl {
 namespace {

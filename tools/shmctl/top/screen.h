@@ -4,14 +4,20 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "tools/shmctl/top/dashboard.h"
-
 namespace shmctl {
+
+struct StyledLine {
+  enum class Style : std::uint8_t { plain, heading, problem, warning };
+
+  std::string text;
+  Style style = Style::plain;
+};
 
 /// The whole terminal as a scrolling view under a title, for as long as this lives.
 class Screen {

@@ -4,10 +4,10 @@
 
 #include <optional>
 
-#include "tools/shmctl/json.h"
+#include "tools/io/stop.h"
+#include "tools/shmctl/outcome.h"
 #include "tools/shmctl/stream_options.h"
 #include "tools/shmctl/verbs/verbs.h"
-#include "tools/text/stop.h"
 #include "tools/text/units.h"
 #include "tools/text/usage_error.h"
 
@@ -20,8 +20,8 @@ class BridgeVerb final : public Verb {
     syntax.description = fmt::format(
         "Mirror a stream to or from Redis or Valkey, a cluster included. IDs are kept, so a "
         "restart of either side loses and doubles nothing. A URL is "
-        "redis://[USER@]HOST[:PORT][/DB], "
-        "HOST:PORT or a unix socket's path. The password comes from a file or ${}.",
+        "redis://[USER@]HOST[:PORT][/DB], HOST:PORT or a unix socket's path. The password comes "
+        "from a file or ${}.",
         bridge_password_variable);
     syntax.examples = {
         {"Copy a Redis stream here", "shmctl bridge orders --from ./redis.sock --once"},

@@ -1,17 +1,17 @@
 #include <fmt/core.h>
 #include <shmstream/error.h>
 #include <shmstream/stream.h>
-#include <sys/resource.h>
 
 #include <map>
 #include <optional>
 
-#include "tools/shmctl/json.h"
+#include "tools/io/descriptors.h"
+#include "tools/io/output.h"
+#include "tools/io/stop.h"
 #include "tools/shmctl/stream_options.h"
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
-#include "tools/text/output.h"
-#include "tools/text/stop.h"
+#include "tools/text/json.h"
 #include "tools/text/usage_error.h"
 
 namespace shmctl {
@@ -20,14 +20,6 @@ namespace {
 using shmstream::Stream;
 
 constexpr std::chrono::milliseconds checkpoint_sweep_interval{250};
-
-/// Each stream takes a few descriptors, and the usual soft limit is 1,024.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 class CheckpointVerb final : public Verb {
  public:

@@ -1,15 +1,15 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <shmstream/stream.h>
 
 #include <optional>
 
+#include "tools/io/output.h"
 #include "tools/shmctl/cli/confirm.h"
 #include "tools/shmctl/status/status_json.h"
 #include "tools/shmctl/status/table.h"
 #include "tools/shmctl/stream_options.h"
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
-#include "tools/text/output.h"
 #include "tools/text/units.h"
 #include "tools/text/usage_error.h"
 
@@ -36,7 +36,7 @@ std::string loss_from(const shmstream::LimitsChange& change, const shmstream::St
   if ((change.dedup_window || change.dedup_keys) && info.dedup.keys != 0) {
     losses.emplace_back("forget the keys of idempotent appends");
   }
-  return Syntax::joined(losses, " and ");
+  return fmt::to_string(fmt::join(losses, " and "));
 }
 
 class ConfigVerb final : public Verb {

@@ -9,13 +9,13 @@
 #include <optional>
 #include <stdexcept>
 
+#include "tools/io/output.h"
+#include "tools/io/stop.h"
 #include "tools/shmctl/child.h"
 #include "tools/shmctl/entry_format.h"
 #include "tools/shmctl/stream_options.h"
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
-#include "tools/text/output.h"
-#include "tools/text/stop.h"
 #include "tools/text/units.h"
 #include "tools/text/usage_error.h"
 
@@ -162,9 +162,9 @@ class ConsumeVerb final : public Verb {
 
   void execute(const std::string& command, const Group& group, Batch& batch) {
     const Entry& entry = batch.front();
-    std::string input;
+    Buffer input;
     format_.append(input, entry);
-    const ChildExit ended = run_shell(command, input,
+    const ChildExit ended = run_shell(command, input.view(),
                                       {"SHMSTREAM_ID=" + entry.id().str(),
                                        fmt::format("SHMSTREAM_DELIVERIES={}", entry.deliveries())});
     if (ended.succeeded()) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <shmstream/stream.h>
 
+#include "tools/shmctl/outcome.h"
 #include "tools/shmctl/status/status_json.h"
 #include "tools/shmctl/stream_options.h"
 #include "tools/shmctl/verbs/verbs.h"

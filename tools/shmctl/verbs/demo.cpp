@@ -2,11 +2,11 @@
 #include <shmstream/stream.h>
 #include <unistd.h>
 
+#include "tools/io/output.h"
+#include "tools/io/stop.h"
 #include "tools/shmctl/demo/scenes.h"
-#include "tools/shmctl/json.h"
 #include "tools/shmctl/verbs/verbs.h"
-#include "tools/text/output.h"
-#include "tools/text/stop.h"
+#include "tools/text/json.h"
 #include "tools/text/units.h"
 
 namespace shmctl {

@@ -1,14 +1,13 @@
-#include <fmt/core.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "tools/shmctl/json.h"
+#include "tools/io/output.h"
 #include "tools/shmctl/status/diagnosis.h"
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
 #include "tools/text/escape.h"
-#include "tools/text/output.h"
+#include "tools/text/json.h"
 #include "tools/text/units.h"
 
 namespace shmctl {
@@ -16,26 +15,21 @@ namespace {
 
 Json finding_json(const Finding& finding) {
   const auto fix_json = [](const Fix& fix) {
-    return Json()
-        .set("purpose", fix.purpose)
-        .set("command", fix.command.empty() ? Json(std::nullopt) : Json(fix.command));
+    return Json().set("purpose", fix.purpose).set("command", Json::unless_empty(fix.command));
   };
   return Json()
       .set("level", to_string(finding.level))
       .set("check", finding.check)
-      .set("stream", finding.stream.empty() ? Json(std::nullopt) : Json(finding.stream))
+      .set("stream", Json::unless_empty(finding.stream))
       .set("cause", finding.cause)
       .set("fixes", Json::array(finding.fixes, fix_json));
 }
 
 /// Wrapped only at a terminal, so that a script finds each sentence on one line.
 std::string finding_paragraph(std::string_view first_margin, std::string_view text) {
-  constexpr std::string_view margin = "  ";
-  const std::size_t width = isatty(STDOUT_FILENO) != 0
-                                ? terminal_size(STDOUT_FILENO).columns - margin.size()
-                                : shmstream::unlimited;
+  constexpr std::size_t margin = 2;
   return fmt::format("{}{}\n", first_margin,
-                     Syntax::joined(wrapped(escaped(text), width), fmt::format("\n{}", margin)));
+                     fmt::join(wrapped(escaped(text), output_width() - margin), "\n  "));
 }
 
 std::string finding_text(const Finding& finding) {

@@ -1,10 +1,10 @@
 #include <algorithm>
 
+#include "tools/io/output.h"
 #include "tools/shmctl/status/cells.h"
 #include "tools/shmctl/status/status_json.h"
 #include "tools/shmctl/verbs/verbs.h"
 #include "tools/text/escape.h"
-#include "tools/text/output.h"
 #include "tools/text/units.h"
 
 namespace shmctl {

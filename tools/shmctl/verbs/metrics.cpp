@@ -1,12 +1,12 @@
 #include <optional>
 
+#include "tools/io/output.h"
+#include "tools/io/stop.h"
 #include "tools/shmctl/page_server.h"
 #include "tools/shmctl/status/prometheus.h"
 #include "tools/shmctl/status/status_json.h"
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
-#include "tools/text/output.h"
-#include "tools/text/stop.h"
 
 namespace shmctl {
 namespace {

@@ -4,15 +4,16 @@
 
 #include <stdexcept>
 
-#include "tools/shmctl/json.h"
+#include "tools/io/feeder.h"
+#include "tools/io/line_reader.h"
+#include "tools/io/output.h"
+#include "tools/io/progress.h"
+#include "tools/io/stop.h"
+#include "tools/shmctl/outcome.h"
 #include "tools/shmctl/stream_options.h"
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
-#include "tools/text/feeder.h"
-#include "tools/text/line_reader.h"
-#include "tools/text/output.h"
-#include "tools/text/progress.h"
-#include "tools/text/stop.h"
+#include "tools/text/digits.h"
 #include "tools/text/units.h"
 
 namespace shmctl {
@@ -87,7 +88,7 @@ class ProduceVerb final : public Verb {
   void confirm(const Stream& stream, std::size_t count) {
     if (sync_) stream.sync();
     if (!print_ids_) return;
-    std::string& out = output_.buffer();
+    Buffer& out = output_.buffer();
     for (const Id id : std::span{ids_}.first(count)) {
       if (json_) out += R"({"id":")";
       append_id(out, id);

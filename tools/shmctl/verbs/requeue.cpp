@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <optional>
 
-#include "tools/shmctl/json.h"
+#include "tools/io/output.h"
+#include "tools/io/progress.h"
+#include "tools/io/stop.h"
 #include "tools/shmctl/stream_options.h"
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
-#include "tools/text/output.h"
-#include "tools/text/progress.h"
-#include "tools/text/stop.h"
+#include "tools/text/json.h"
 #include "tools/text/units.h"
 
 namespace shmctl {

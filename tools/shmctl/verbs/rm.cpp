@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <shmstream/error.h>
 #include <shmstream/stream.h>
 
@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "tools/shmctl/cli/confirm.h"
-#include "tools/shmctl/json.h"
+#include "tools/shmctl/outcome.h"
 #include "tools/shmctl/status/status.h"
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
@@ -60,7 +60,7 @@ class RmVerb final : public Verb {
             status.failure ? "unreadable" : format_entries(status.info.length);
         described.push_back(fmt::format("'{}' ({})", status.info.name, content));
       }
-      confirmation_.require(fmt::format("remove {} for good", Syntax::joined(described, ", ")));
+      confirmation_.require(fmt::format("remove {} for good", fmt::join(described, ", ")));
     }
     for (const std::string& name : names) {
       Stream::remove(name, context.location);

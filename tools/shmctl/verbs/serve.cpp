@@ -1,5 +1,7 @@
 #include "tools/gateway/serve.h"
 
+#include "tools/io/descriptors.h"
+#include "tools/io/stop.h"
 #include "tools/shmctl/stream_options.h"
 #include "tools/shmctl/verbs/verbs.h"
 #include "tools/text/units.h"
@@ -37,6 +39,8 @@ class ServeVerb final : public Verb {
   }
 
   int run(const Context& context) override {
+    catch_stop_signals();
+    raise_descriptor_limit();
     config_.streams.location = context.location;
     gateway::serve(config_);
     return exit_done;

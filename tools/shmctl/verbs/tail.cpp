@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <optional>
 
+#include "tools/io/output.h"
+#include "tools/io/stop.h"
 #include "tools/shmctl/entry_format.h"
 #include "tools/shmctl/stream_options.h"
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
-#include "tools/text/output.h"
-#include "tools/text/stop.h"
 #include "tools/text/units.h"
 #include "tools/text/usage_error.h"
 

@@ -5,13 +5,13 @@
 #include <chrono>
 #include <optional>
 
+#include "tools/io/output.h"
+#include "tools/io/stop.h"
 #include "tools/shmctl/status/status_json.h"
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/top/dashboard.h"
 #include "tools/shmctl/top/screen.h"
 #include "tools/shmctl/verbs/verbs.h"
-#include "tools/text/output.h"
-#include "tools/text/stop.h"
 #include "tools/text/units.h"
 #include "tools/text/usage_error.h"
 
@@ -62,7 +62,7 @@ class TopVerb final : public Verb {
         heading = title(context);
         due = Clock::now() + interval_;
       }
-      screen.draw(heading, dashboard.lines(terminal_size(STDOUT_FILENO).columns));
+      screen.draw(heading, dashboard.lines(output_width()));
       // Short waits, so that a resized window is redrawn without a signal handler.
       const auto left = std::chrono::ceil<shmstream::Millis>(due - Clock::now());
       if (!screen.take_keys(std::clamp(left, shmstream::Millis{0}, stop_poll_interval))) return;
@@ -72,9 +72,6 @@ class TopVerb final : public Verb {
   void print_frames(const Context& context) const {
     Dashboard dashboard{context.location};
     dashboard.update(statuses_of(names_, context.location));
-    const bool terminal = isatty(STDOUT_FILENO) != 0;
-    const std::size_t width =
-        terminal ? terminal_size(STDOUT_FILENO).columns : shmstream::unlimited;
     for (std::uint64_t frame = 0; frame < frames_.value_or(1); ++frame) {
       if (!sleep_unless_stopped(interval_)) return;
       std::vector<StreamStatus> statuses = statuses_of(names_, context.location);
@@ -84,7 +81,7 @@ class TopVerb final : public Verb {
       }
       dashboard.update(std::move(statuses));
       std::string text = fmt::format("{}{}\n", frame == 0 ? "" : "\n", format_time(now()));
-      for (const StyledLine& line : dashboard.lines(width)) text += line.text + '\n';
+      for (const StyledLine& line : dashboard.lines(output_width())) text += line.text + '\n';
       print(text);
     }
   }

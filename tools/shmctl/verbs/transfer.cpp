@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "tools/shmctl/json.h"
+#include "tools/io/stop.h"
+#include "tools/shmctl/outcome.h"
 #include "tools/shmctl/stream_options.h"
+#include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
-#include "tools/text/stop.h"
 #include "tools/text/units.h"
 
 namespace shmctl {
@@ -38,7 +39,7 @@ class ExportVerb final : public Verb {
         "binary values. It is safe while the stream is in use.";
     syntax.examples = {{"A backup that restores whole", "shmctl export jobs jobs.jsonl --groups"},
                        {"The last hour's entries", "shmctl export jobs --from 1h"}};
-    syntax.argument("NAME", "The stream.", options_.stream);
+    syntax.argument("NAME", "The stream.", name_);
     syntax
         .argument("FILE", "It appears only once it is complete. Default: standard output.",
                   options_.output)
@@ -53,14 +54,15 @@ class ExportVerb final : public Verb {
 
   int run(const Context& context) override {
     catch_stop_signals();
-    options_.location = context.location;
+    const auto stream = open_to_look(name_, context.location);
     // Standard output may be the export itself.
-    report_transfer(context.json && options_.output != "-", "Exported", options_.stream,
-                    export_stream(options_));
+    report_transfer(context.json && options_.output != "-", "Exported", name_,
+                    export_stream(stream, options_));
     return exit_done;
   }
 
  private:
+  std::string name_;
   ExportOptions options_;
 };
 

@@ -2,13 +2,13 @@
 #include <shmstream/error.h>
 #include <shmstream/stream.h>
 
+#include "tools/io/output.h"
+#include "tools/io/progress.h"
 #include "tools/shmctl/cli/confirm.h"
-#include "tools/shmctl/json.h"
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
 #include "tools/text/escape.h"
-#include "tools/text/output.h"
-#include "tools/text/progress.h"
+#include "tools/text/json.h"
 #include "tools/text/units.h"
 
 namespace shmctl {

@@ -1,4 +1,4 @@
-#include "tools/commands/shell.h"
+#include "tools/shell/shell.h"
 
 #include <poll.h>
 
@@ -7,13 +7,17 @@
 #include <system_error>
 #include <vector>
 
-#include "tools/text/stop.h"
+#include "tools/io/stop.h"
 
-namespace shmctl::commands {
+namespace shmctl::shell {
 namespace {
 
-Format choose_format(const CliOptions& options, const Output& output) {
-  if (options.json) return Format::json;
+using commands::Awaited;
+using commands::Clock;
+using commands::Wait;
+
+Format choose_format(bool json, const Output& output) {
+  if (json) return Format::json;
   return output.terminal() ? Format::terminal : Format::raw;
 }
 
@@ -32,16 +36,16 @@ void sleep_on(const std::vector<shmstream::Watch>& watches,
 
 }  // namespace
 
-Shell::Shell(const CliOptions& options)
-    : instance_(options.streams), format_(choose_format(options, output_)) {
+Shell::Shell(const shmstream::Options& streams, bool json)
+    : instance_(streams), format_(choose_format(json, output_)) {
   // As redis-cli does, so that records become objects.
-  if (options.json) session_.reply().set_protocol(Protocol::resp3);
+  if (json) session_.reply().set_protocol(commands::Protocol::resp3);
 }
 
 bool Shell::run(Args args) {
   const std::uint64_t errors = session_.errors();
   session_.reply().buffer().clear();
-  verbatim_ = is(args[0], "info") && format_ != Format::json;
+  verbatim_ = commands::is(args[0], "info") && format_ != Format::json;
   session_.execute(args);
   finish_wait();
   if (session_.wait() == nullptr) return session_.errors() == errors;
@@ -84,15 +88,16 @@ void Shell::finish_wait() {
 }
 
 std::string_view Shell::error() {
-  const std::string_view reply = session_.reply().buffer();
+  const std::string_view reply = session_.reply().buffer().view();
   return reply.starts_with('-') ? reply.substr(1, reply.size() - 3) : "";
 }
 
 void Shell::print() {
-  const std::string& reply = session_.reply().buffer();
+  const std::string_view reply = session_.reply().buffer().view();
   if (reply.empty()) return;
-  render(reply, verbatim_ ? Format::raw : format_, output_.buffer());
-  if (verbatim_ && output_.buffer().ends_with("\r\n\n")) output_.buffer().pop_back();
+  Buffer& out = output_.buffer();
+  render(reply, verbatim_ ? Format::raw : format_, out);
+  if (verbatim_ && out.view().ends_with("\r\n\n")) out.truncate(out.size() - 1);
 }
 
 void Shell::commit() {
@@ -100,4 +105,4 @@ void Shell::commit() {
   output_.flush();
 }
 
-}  // namespace shmctl::commands
+}  // namespace shmctl::shell

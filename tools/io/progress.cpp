@@ -1,4 +1,4 @@
-#include "tools/text/progress.h"
+#include "tools/io/progress.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "tools/io/output.h"
 #include "tools/text/escape.h"
-#include "tools/text/output.h"
 #include "tools/text/units.h"
 
 namespace shmctl {

@@ -1,12 +1,12 @@
-#include "tools/commands/render.h"
+#include "tools/shell/render.h"
 
 #include <fmt/core.h>
 
 #include "tools/commands/words.h"
 #include "tools/text/escape.h"
-#include "tools/transfer/entry_json.h"
+#include "tools/text/json.h"
 
-namespace shmctl::commands {
+namespace shmctl::shell {
 namespace {
 
 /// A value, or the header of an aggregate.
@@ -36,7 +36,7 @@ Token take_token(std::string_view& rest) {
   Token token{static_cast<Token::Type>(line[0]), line.substr(1)};
   if (!token.aggregate() && token.type != Token::string && token.type != Token::text) return token;
   if (token.bytes == "-1") return {Token::nil};
-  token.size = parse_integer(token.bytes);
+  token.size = commands::parse_integer(token.bytes);
   if (token.aggregate()) return token;
   token.bytes = rest.substr(0, token.size);
   rest.remove_prefix(token.size + 2);
@@ -44,7 +44,7 @@ Token take_token(std::string_view& rest) {
   return token;
 }
 
-void render_raw(std::string_view& rest, std::string& out) {
+void render_raw(std::string_view& rest, Buffer& out) {
   const Token token = take_token(rest);
   if (!token.aggregate()) {
     out += token.bytes;
@@ -61,7 +61,7 @@ void render_raw(std::string_view& rest, std::string& out) {
   }
 }
 
-void render_json(std::string_view& rest, std::string& out) {
+void render_json(std::string_view& rest, Buffer& out) {
   const Token token = take_token(rest);
   if (token.aggregate()) {
     const bool map = token.type == Token::map;
@@ -98,7 +98,7 @@ std::string terminal_value(const Token& token) {
     case Token::integer:
       return fmt::format("(integer) {}", token.bytes);
     case Token::string:
-      return quoted(token.bytes);
+      return commands::quoted(token.bytes);
     case Token::text:
       return std::string{token.bytes};
     case Token::array:
@@ -119,7 +119,7 @@ bool takes_several_lines(std::string_view rest) {
 }
 
 /// The first line goes on from where `out` ends. The others start with `indent` spaces.
-void render_terminal(std::string_view& rest, std::size_t indent, std::string& out) {
+void render_terminal(std::string_view& rest, std::size_t indent, Buffer& out) {
   const Token token = take_token(rest);
   if (!token.aggregate() || token.size == 0) {
     out += terminal_value(token);
@@ -129,12 +129,12 @@ void render_terminal(std::string_view& rest, std::size_t indent, std::string& ou
   const std::size_t digits = token.bytes.size();
   const std::size_t inner = indent + digits + 2;
   for (std::size_t i = 0; i < token.size; ++i) {
-    if (i != 0) out.append("\n").append(indent, ' ');
+    if (i != 0) out += '\n' + std::string(indent, ' ');
     out += fmt::format("{:>{}}{} ", i + 1, digits, map ? '#' : ')');
     if (map) {
       render_terminal(rest, inner, out);
       out += " => ";
-      if (takes_several_lines(rest)) out.append("\n").append(inner, ' ');
+      if (takes_several_lines(rest)) out += '\n' + std::string(inner, ' ');
     }
     render_terminal(rest, inner, out);
   }
@@ -142,11 +142,11 @@ void render_terminal(std::string_view& rest, std::size_t indent, std::string& ou
 
 }  // namespace
 
-void render(std::string_view reply, Format format, std::string& out) {
+void render(std::string_view reply, Format format, Buffer& out) {
   if (format == Format::terminal) render_terminal(reply, 0, out);
   if (format == Format::raw) render_raw(reply, out);
   if (format == Format::json) render_json(reply, out);
   out += '\n';
 }
 
-}  // namespace shmctl::commands
+}  // namespace shmctl::shell

@@ -8,17 +8,22 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/transfer/entry_json.h"
+#include "tools/text/buffer.h"
 
 namespace shmctl {
 
-/// A JSON value for a report, on one line. Names that are not UTF-8 take the same form as in an
-/// entry, so that no byte is lost.
+/// Appends UTF-8 text with no NUL as a JSON string that is safe at a terminal. For other bytes it
+/// appends nothing, and returns false.
+bool append_text_json(Buffer& out, std::string_view bytes);
+/// The same, but other bytes become `{"base64":"..."}`, so that none is lost.
+void append_bytes_json(Buffer& out, std::string_view bytes);
+
+/// A JSON value on one line. Its strings are as append_bytes_json() writes them.
 class Json {
  public:
   /// An empty object.
   Json() = default;
-  Json(std::string_view bytes) : text_() { append_bytes_json(text_, bytes); }
+  Json(std::string_view bytes);
   Json(const std::string& bytes) : Json(std::string_view{bytes}) {}
   Json(const char* text) : Json(std::string_view{text}) {}
   Json(shmstream::Id id) : Json(id.str()) {}
@@ -31,6 +36,11 @@ class Json {
   Json(std::nullopt_t /*nothing*/) : text_("null") {}
   template <class Value>
   Json(const std::optional<Value>& value) : Json(value ? Json(*value) : Json(std::nullopt)) {}
+
+  /// Null for no text.
+  static Json unless_empty(std::string_view text) {
+    return text.empty() ? Json(std::nullopt) : Json(text);
+  }
 
   /// An array of `convert(item)`.
   template <class Item, class Convert>
@@ -52,9 +62,5 @@ class Json {
 
   std::string text_ = "{}";
 };
-
-/// The outcome of a verb that changes something: JSON on standard output if that was asked for,
-/// else a sentence on standard error if a person is there to read it.
-void report_outcome(bool json, const Json& outcome, std::string_view sentence);
 
 }  // namespace shmctl

@@ -3,18 +3,19 @@
 #include <string>
 #include <string_view>
 
-#include "tools/commands/cli.h"
-#include "tools/commands/render.h"
 #include "tools/commands/session.h"
 #include "tools/commands/words.h"
-#include "tools/text/output.h"
+#include "tools/io/output.h"
+#include "tools/shell/render.h"
 
-namespace shmctl::commands {
+namespace shmctl::shell {
+
+using commands::Args;
 
 /// One session in this process, whose replies go to standard output.
 class Shell {
  public:
-  explicit Shell(const CliOptions& options);
+  Shell(const shmstream::Options& streams, bool json);
 
   /// Runs a command to its end, sleeping while it waits. False if it failed, or a stop came first.
   bool run(Args args);
@@ -29,20 +30,20 @@ class Shell {
   void commit();
 
   [[nodiscard]] Output& output() { return output_; }
-  [[nodiscard]] Keyspace& keys() { return instance_.keys; }
+  [[nodiscard]] commands::Keyspace& keys() { return instance_.keys; }
   [[nodiscard]] bool quit() const { return session_.quit(); }
   [[nodiscard]] bool in_transaction() const { return session_.in_transaction(); }
 
  private:
   void finish_wait();
 
-  Instance instance_;
-  Session session_{instance_, true};
-  WordSplitter splitter_;
+  commands::Instance instance_;
+  commands::Session session_{instance_, true};
+  commands::WordSplitter splitter_;
   Output output_;
   Format format_;
   /// The last reply is INFO's, which redis-cli prints as it is.
   bool verbatim_ = false;
 };
 
-}  // namespace shmctl::commands
+}  // namespace shmctl::shell

@@ -21,8 +21,7 @@ void catch_stop_signals();
 /// Sleeps. False if a stop was requested before or meanwhile.
 bool sleep_unless_stopped(std::chrono::milliseconds duration);
 
-/// Waits until `fd` has input or has ended. False on a stop, or after a timeout that is not
-/// negative.
+/// Waits until `fd` has input or has ended. False on a stop, or after the timeout if there is one.
 bool wait_readable(int fd, std::chrono::milliseconds timeout = std::chrono::milliseconds{-1});
 
 }  // namespace shmctl

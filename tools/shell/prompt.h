@@ -1,10 +1,10 @@
 #pragma once
 
-#include "tools/commands/shell.h"
+#include "tools/shell/shell.h"
 
-namespace shmctl::commands {
+namespace shmctl::shell {
 
 /// Reads commands at a terminal, with editing, history and completion, until the user leaves.
 void run_prompt(Shell& shell);
 
-}  // namespace shmctl::commands
+}  // namespace shmctl::shell

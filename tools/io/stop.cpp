@@ -1,4 +1,4 @@
-#include "tools/text/stop.h"
+#include "tools/io/stop.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>

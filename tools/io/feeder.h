@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "tools/text/stop.h"
+#include "tools/io/stop.h"
 
 namespace shmctl {
 

@@ -1,4 +1,4 @@
-#include "tools/text/output.h"
+#include "tools/io/output.h"
 
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -6,10 +6,11 @@
 #include <cerrno>
 #include <climits>
 #include <cstdio>
+#include <limits>
 #include <system_error>
 
+#include "tools/io/stop.h"
 #include "tools/text/escape.h"
-#include "tools/text/stop.h"
 
 namespace shmctl {
 namespace {
@@ -27,7 +28,7 @@ bool becomes_writable(int fd) {
 Output::Output(int fd) : fd_(fd), terminal_(isatty(fd) != 0) {}
 
 void Output::flush() {
-  print(buffer_, fd_);
+  print(buffer_.view(), fd_);
   buffer_.clear();
 }
 
@@ -63,6 +64,11 @@ TerminalSize terminal_size(int fd) {
   winsize size{};
   if (ioctl(fd, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0) return {};
   return {size.ws_col, size.ws_row};
+}
+
+std::size_t output_width() {
+  return isatty(STDOUT_FILENO) != 0 ? terminal_size(STDOUT_FILENO).columns
+                                    : std::numeric_limits<std::size_t>::max();
 }
 
 }  // namespace shmctl

@@ -1,4 +1,4 @@
-#include "tools/text/feeder.h"
+#include "tools/io/feeder.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <string_view>
 
-namespace shmctl::commands {
+#include "tools/text/buffer.h"
+
+namespace shmctl::shell {
 
 enum class Format : std::uint8_t {
   terminal,  ///< redis-cli's at a terminal: numbered, typed and quoted.
@@ -13,6 +14,6 @@ enum class Format : std::uint8_t {
 };
 
 /// Appends to `out` the text of `reply`, which is one whole reply as Reply wrote it.
-void render(std::string_view reply, Format format, std::string& out);
+void render(std::string_view reply, Format format, Buffer& out);
 
-}  // namespace shmctl::commands
+}  // namespace shmctl::shell

@@ -2,8 +2,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <optional>
-#include <string>
 #include <string_view>
 
 namespace shmctl {
@@ -15,6 +13,8 @@ class File {
   File(std::filesystem::path path, int flags);
   /// A second descriptor for standard input or output.
   static File standard(int fd);
+  /// A new one with no name.
+  static File in_memory();
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();
@@ -29,7 +29,7 @@ class File {
   void check(bool succeeded, std::string_view action) const;
 
  private:
-  explicit File(int fd);
+  File(int fd, std::filesystem::path name);
 
   std::filesystem::path path_;
   int fd_;
@@ -37,26 +37,5 @@ class File {
 
 /// Makes the name of a new or renamed file durable.
 void sync_folder_of(const std::filesystem::path& path);
-
-/// Where an export goes. A regular file is written under another name until commit(), so that
-/// nobody mistakes half a backup for a whole one.
-class Destination {
- public:
-  /// "-" is standard output.
-  Destination(const std::string& path, bool replace);
-  Destination(const Destination&) = delete;
-  Destination& operator=(const Destination&) = delete;
-  ~Destination();
-
-  [[nodiscard]] int fd() const { return file_.fd(); }
-  void commit();
-
- private:
-  File open(const std::string& path, bool replace);
-
-  /// Set while file_ has a temporary name.
-  std::optional<std::filesystem::path> final_path_;
-  File file_;
-};
 
 }  // namespace shmctl

@@ -1,20 +1,20 @@
-#include "tools/commands/cli.h"
+#include "tools/shell/cli.h"
 
 #include <unistd.h>
 
-#include "tools/commands/prompt.h"
-#include "tools/commands/shell.h"
-#include "tools/text/line_reader.h"
-#include "tools/text/stop.h"
+#include "tools/io/line_reader.h"
+#include "tools/io/stop.h"
+#include "tools/shell/prompt.h"
+#include "tools/shell/shell.h"
 
-namespace shmctl::commands {
+namespace shmctl::shell {
 namespace {
 
 /// Whether `args` names a command and gives it a number of arguments that it takes.
 bool is_well_formed(Args args) {
   try {
-    return resolve(args).accepts(args);
-  } catch (const CommandError&) {
+    return commands::resolve(args).accepts(args);
+  } catch (const commands::CommandError&) {
     return false;
   }
 }
@@ -41,19 +41,9 @@ int run_piped(Shell& shell) {
 
 }  // namespace
 
-std::vector<std::string> names() {
-  std::vector<std::string> result;
-  for (const Command& command : table()) {
-    if (!command.is_subcommand()) result.push_back(to_upper(command.name));
-  }
-  return result;
-}
-
-bool is_command(std::string_view word) { return find_command(word) != nullptr; }
-
-int run(std::span<const std::string> arguments, const CliOptions& options) {
+int run(std::span<const std::string> arguments, const Options& options) {
   const std::vector<std::string_view> args{arguments.begin(), arguments.end()};
-  Shell shell{options};
+  Shell shell{options.streams, options.json};
   const bool done = shell.run(args);
   if (done || options.json) {
     shell.print();
@@ -63,15 +53,15 @@ int run(std::span<const std::string> arguments, const CliOptions& options) {
   shell.commit();
   if (done) return 0;
   if (is_well_formed(args)) return 1;
-  for (const std::string& line : usage_lines(args[0])) note("usage: shmctl " + line);
+  for (const std::string& line : commands::usage_lines(args[0])) note("usage: shmctl " + line);
   return 2;
 }
 
-int run_input(const CliOptions& options) {
-  Shell shell{options};
+int run_input(const Options& options) {
+  Shell shell{options.streams, options.json};
   if (isatty(STDIN_FILENO) == 0) return run_piped(shell);
   run_prompt(shell);
   return 0;
 }
 
-}  // namespace shmctl::commands
+}  // namespace shmctl::shell

@@ -1,4 +1,4 @@
-#include "tools/text/line_reader.h"
+#include "tools/io/line_reader.h"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>
@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "tools/text/stop.h"
+#include "tools/io/stop.h"
 #include "tools/text/units.h"
 
 namespace shmctl {

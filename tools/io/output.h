@@ -4,8 +4,9 @@
 
 #include <cstddef>
 #include <stdexcept>
-#include <string>
 #include <string_view>
+
+#include "tools/text/buffer.h"
 
 namespace shmctl {
 
@@ -36,7 +37,7 @@ class Output {
   }
 
   /// For formatting in place: append to it, then call flush_if_large().
-  [[nodiscard]] std::string& buffer() { return buffer_; }
+  [[nodiscard]] Buffer& buffer() { return buffer_; }
   void flush_if_large() {
     if (buffer_.size() >= large) flush();
   }
@@ -51,7 +52,7 @@ class Output {
 
   int fd_;
   bool terminal_;
-  std::string buffer_;
+  Buffer buffer_;
 };
 
 /// Writes at once. It throws as Output::flush() does.
@@ -67,5 +68,8 @@ struct TerminalSize {
 
 /// The default for a descriptor that is no terminal, or one that does not know its size.
 TerminalSize terminal_size(int fd);
+
+/// The columns that a line of standard output may take. Only a terminal limits them.
+std::size_t output_width();
 
 }  // namespace shmctl

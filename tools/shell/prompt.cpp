@@ -1,4 +1,4 @@
-#include "tools/commands/prompt.h"
+#include "tools/shell/prompt.h"
 
 #include <editline/readline.h>
 
@@ -10,8 +10,14 @@
 
 #include "tools/text/escape.h"
 
-namespace shmctl::commands {
+namespace shmctl::shell {
 namespace {
+
+using commands::command_names;
+using commands::is;
+using commands::Keyspace;
+using commands::usage_lines;
+using commands::WordSplitter;
 
 /// The upper-case words in `text`.
 void add_keywords(std::string_view text, std::set<std::string>& words) {
@@ -30,13 +36,14 @@ std::set<std::string> completions(Keyspace& keys, std::string_view before,
   const Args typed = splitter.split(before).value_or(Args{});
   std::set<std::string> words;
   if (typed.empty() || is(typed[0], "help")) {
-    for (const std::string& name : names()) words.insert(name);
+    for (const std::string& name : command_names()) words.insert(name);
   } else {
     for (const std::string& line : usage_lines(typed[0])) {
       add_keywords(std::string_view{line}.substr(typed[0].size()), words);
     }
   }
-  std::erase_if(words, [&](const auto& word) { return !word.starts_with(to_upper(partial)); });
+  std::erase_if(words,
+                [&](const auto& word) { return !word.starts_with(commands::to_upper(partial)); });
   if (typed.empty()) return words;
 
   // A key is the likelier meaning: `s` should give `sales` rather than STREAMS.
@@ -85,9 +92,9 @@ std::string history_file() {
 }
 
 void print_help(Output& output, Args topics) {
-  std::vector<std::string> commands{topics.begin(), topics.end()};
-  if (commands.empty()) commands = names();
-  for (const std::string& name : commands) {
+  std::vector<std::string> names{topics.begin(), topics.end()};
+  if (names.empty()) names = command_names();
+  for (const std::string& name : names) {
     const auto lines = usage_lines(name);
     if (lines.empty()) output.line("No such command: " + escaped(name));
     for (const std::string& line : lines) output.line(line);
@@ -127,4 +134,4 @@ void run_prompt(Shell& shell) {
   }
 }
 
-}  // namespace shmctl::commands
+}  // namespace shmctl::shell
