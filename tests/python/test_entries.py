@@ -61,10 +61,12 @@ def test_an_entry_reads_like_a_mapping(stream):
     (entry,) = stream.range()
     assert (entry.id, entry.deleted, entry.deliveries, entry.data) == (appended, False, 1, b"")
     assert entry["a"] == entry[b"a"] == entry.get("a") == entry.view("a") == "é".encode()
-    assert entry.text("a") == "é"
+    assert entry.text("a") == entry.text(name="a") == "é"
     assert entry.fields == dict(entry) == {"a": "é".encode(), "b": b"\xff"}
     assert (len(entry), list(entry)) == (3, ["a", "b", "a"])
     assert ("b" in entry, "c" in entry, entry.get("c", 1)) == (True, False, 1)
+    assert (entry.get("c"), entry.get(name="c", default=2)) == (None, 2)
+    assert getattr(entry, "".join("id")) == appended
     assert str(appended) in repr(entry)
     with pytest.raises(KeyError, match="c"):
         entry["c"]
@@ -76,6 +78,9 @@ def test_an_entry_reads_like_a_mapping(stream):
 
 def test_each_entry_has_its_own_names(stream):
     names = ["a", "a", "b", "ab", "é", "\udce9", "", "a" * 100, "a"]
+    for size in (4, 7, 8, 9, 16, 17, 47, 48, 49):  # Neighbours differ in one byte, at each place.
+        for place in range(size):
+            names += ["a" * size, "a" * place + "b" + "a" * (size - place - 1)]
     stream.producer().append_batch({name: "x"} for name in names)
     assert [entry.fields for entry in stream.range()] == [{name: b"x"} for name in names]
 
@@ -88,6 +93,19 @@ def test_a_batch_reads_like_a_sequence(stream):
     for index in (3, -4):
         with pytest.raises(IndexError):
             batch[index]
+
+
+def test_entries_and_ids_that_are_kept_do_not_change(stream):
+    producer = stream.producer()
+    for ms in range(1, 101):
+        producer.append(str(ms), Id(ms, 1000 + ms))
+    rest = iter(stream.range())
+    kept = [(entry, entry.id) for entry in rest if hash(entry.id) and entry.id.ms % 3 == 0]
+    assert [(int(entry.data), id) for entry, id in kept] == [
+        (ms, (ms, 1000 + ms)) for ms in range(3, 101, 3)
+    ]
+    assert all(entry.id in {Id(*id)} for entry, id in kept)
+    assert list(rest) == []
 
 
 def test_ids():

@@ -66,6 +66,7 @@ def test_a_minimum_is_gathered_over_a_long_wait(stream):
             time.sleep(0.07)
         batch = reading.result(PATIENCE)
     assert (batch.data(), batch[2].data, batch.ack()) == ([b"a", b"b", b"c"], b"c", 3)
+    assert [entry.data for entry in batch] == batch.data()
 
 
 @pytest.mark.parametrize(

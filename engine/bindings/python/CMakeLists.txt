@@ -6,10 +6,8 @@ find_package(pybind11 2.10 REQUIRED CONFIG)
 
 set(package ${PROJECT_BINARY_DIR}/python/shmstream)
 
-Python_add_library(shmstream_python MODULE WITH_SOABI
-                   native/batch.cpp native/entry.cpp native/group.cpp native/module.cpp
-                   native/payloads.cpp native/producer.cpp native/source.cpp native/stream.cpp
-                   native/values.cpp native/waiting.cpp)
+file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
+Python_add_library(shmstream_python MODULE WITH_SOABI ${sources})
 target_include_directories(shmstream_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(shmstream_python PRIVATE shmstream::static pybind11::headers)
 # The engine inside stays private, so that another module can hold a different version of it.

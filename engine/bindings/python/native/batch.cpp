@@ -1,10 +1,12 @@
 #include "engine/bindings/python/native/batch.h"
 
+#include <array>
 #include <string>
 #include <utility>
 
+#include "engine/bindings/python/native/fields.h"
 #include "engine/bindings/python/native/module.h"
-#include "engine/bindings/python/native/values.h"
+#include "engine/bindings/python/native/slots.h"
 
 namespace shmstream::python {
 namespace {
@@ -26,6 +28,30 @@ py::list entries_of(py::handle owner) {
   return list_of(batch, [&](const Entry& entry) { return make_entry(owner, batch, entry); });
 }
 
+/// It makes each Entry as it is asked for, so that all of them can take turns at the same memory.
+struct IteratorObject {
+  BatchChild child;
+  const HeldBatch* batch;
+  std::size_t part;
+  std::size_t index;
+};
+
+ChildType<IteratorObject> iterator_type;
+
+py::object iterate(py::handle owner) {
+  return iterator_type.make(owner, &owner.cast<const HeldBatch&>(), 0UL, 0UL);
+}
+
+PyObject* next_entry(PyObject* self) {
+  auto& at = *reinterpret_cast<IteratorObject*>(self);
+  for (; at.part < at.batch->parts().size(); ++at.part, at.index = 0) {
+    if (const Batch& part = at.batch->parts()[at.part]; at.index < part.size()) {
+      return for_python([&] { return make_entry(at.child.batch, *at.batch, part[at.index++]); });
+    }
+  }
+  return nullptr;
+}
+
 py::object entry_at(py::handle owner, Py_ssize_t index) {
   const auto& batch = owner.cast<const HeldBatch&>();
   // One that is out of range below wraps to one that is out of range above.
@@ -39,7 +65,7 @@ py::object entry_at(py::handle owner, Py_ssize_t index) {
 
 py::list data_of(const HeldBatch& batch) {
   batch.require_readable();
-  return list_of(batch, [](const Entry& entry) { return to_bytes(entry.data()); });
+  return list_of(batch, [](const Entry& entry) { return copy_value(entry.data()); });
 }
 
 py::list batch_ids(const HeldBatch& batch) {
@@ -73,18 +99,20 @@ std::size_t HeldBatch::size() const {
   return count;
 }
 
-void HeldBatch::require_readable() const {
-  if (lender_ && depth_ != fork_depth()) {
-    throw py::value_error(
-        "this batch was read before the fork and is the parent's: pass entry.data or entry.fields");
-  }
+void HeldBatch::refuse_inherited() {
+  throw py::value_error(
+      "this batch was read before the fork and is the parent's: pass entry.data or entry.fields");
 }
 
 void bind_batch(py::module_& module) {
+  std::array slots{slot(Py_tp_dealloc, BatchChild::destroy), slot(Py_tp_iter, PyObject_SelfIter),
+                   slot(Py_tp_iternext, next_entry), PyType_Slot{}};
+  iterator_type.define("shmstream.BatchIterator", slots);
+
   py::class_<HeldBatch>(module, "Batch", "Entries from one read, in order.")
       .def("__len__", &HeldBatch::size)
       .def("__bool__", [](const HeldBatch& self) { return self.size() + missed_by(self) != 0; })
-      .def("__iter__", [](py::handle self) { return py::iter(entries_of(self)); })
+      .def("__iter__", iterate)
       .def("__getitem__", entry_at)
       .def("__getitem__",
            [](py::handle self, const py::slice& part) { return py::list{entries_of(self)[part]}; })
@@ -96,7 +124,7 @@ void bind_batch(py::module_& module) {
       .def(
           "ack",
           [](HeldBatch& self) { return self.settle([](Batch& part) { return part.ack(); }); },
-          "Acknowledges every entry that was not nacked. Returns how many were still pending.")
+          "Acknowledges the entries that this consumer still holds, and returns their number.")
       .def(
           "nack",
           [](HeldBatch& self, double delay) {

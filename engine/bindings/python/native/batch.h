@@ -27,7 +27,9 @@ class HeldBatch {
   [[nodiscard]] const std::vector<Batch>& parts() const { return *parts_; }
   [[nodiscard]] std::size_t size() const;
   /// Throws in a forked child, whose parent alone keeps the memory from reuse.
-  void require_readable() const;
+  void require_readable() const {
+    if (depth_ != fork_depth && lender_) refuse_inherited();
+  }
 
   /// The sum of `call` over the parts, in the source's turn.
   template <typename Call>
@@ -42,9 +44,11 @@ class HeldBatch {
   }
 
  private:
+  [[noreturn]] static void refuse_inherited();
+
   std::unique_ptr<std::vector<Batch>> parts_;
   std::shared_ptr<Turns> lender_;
-  unsigned depth_ = fork_depth();
+  unsigned depth_ = fork_depth;
 };
 
 /// Python's view of `entry`, which lies in `batch`, whose Python object is `owner`.

@@ -1,6 +1,7 @@
 #include "engine/bindings/python/native/values.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <string>
 
@@ -35,6 +36,21 @@ py::object millisecond_object(std::uint64_t ms) {
   return py::reinterpret_borrow<py::object>(object);
 }
 
+/// An Id that nobody else has, to fill in: Id is a named tuple, and calling its class is slow. As
+/// in zip(), a recent one serves again if its user has let go of it.
+py::object unshared_id() {
+  static std::array<PyObject*, 4> recent{};
+  static std::size_t turn = 0;
+  PyObject*& kept = recent[turn++ % recent.size()];
+  if (kept == nullptr || Py_REFCNT(kept) != 1) {
+    py::object fresh = owned(id_type->tp_alloc(id_type, 2));
+    PyObject_GC_UnTrack(fresh.ptr());  // Two integers are in no cycle.
+    Py_XSETREF(kept, fresh.inc_ref().ptr());
+    return fresh;
+  }
+  return py::reinterpret_borrow<py::object>(kept);
+}
+
 void translate_error(std::exception_ptr thrown) {
   try {
     std::rethrow_exception(std::move(thrown));
@@ -65,14 +81,15 @@ Text::Text(py::handle text) : holder_(py::reinterpret_borrow<py::object>(text)) 
 }
 
 py::object to_id(Id id) {
-  // Id is a named tuple. Filling one in directly is several times faster than calling its class.
-  py::object pair = owned(id_type->tp_alloc(id_type, 2));
-  PyTuple_SET_ITEM(pair.ptr(), 0, millisecond_object(id.ms).release().ptr());
-  PyTuple_SET_ITEM(pair.ptr(), 1, owned(PyLong_FromUnsignedLongLong(id.seq)).release().ptr());
+  py::object ms = millisecond_object(id.ms);
+  py::object seq = owned(PyLong_FromUnsignedLongLong(id.seq));
+  py::object pair = unshared_id();
+  PyObject** const parts = PySequence_Fast_ITEMS(pair.ptr());
+  Py_XSETREF(parts[0], ms.release().ptr());
+  Py_XSETREF(parts[1], seq.release().ptr());
 #if PY_VERSION_HEX >= 0x030E0000
   reinterpret_cast<PyTupleObject*>(pair.ptr())->ob_hash = -1;  // Not computed yet.
 #endif
-  PyObject_GC_UnTrack(pair.ptr());  // Two integers are in no cycle: spare the collector the visit.
   return pair;
 }
 

@@ -1,6 +1,5 @@
 #include "engine/bindings/python/native/waiting.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <memory>
@@ -17,18 +16,12 @@ WithoutGil::~WithoutGil() {
   }
 }
 
-unsigned fork_depth() {
-  static unsigned depth = 0;
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++depth; });
-  return depth;
-}
-
 bool Turns::usable() {
-  if (depth_ == fork_depth()) return true;
+  if (depth_ == fork_depth) return true;
   const std::unique_lock turn{turn_, std::try_to_lock};
   if (!turn) return false;
   std::construct_at(&queue_);  // Its holder, if any, stayed in the parent.
-  depth_ = fork_depth();
+  depth_ = fork_depth;
   return true;
 }
 

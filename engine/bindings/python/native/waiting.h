@@ -46,7 +46,7 @@ template <typename T>
 using SlowToDrop = std::unique_ptr<T, DeleteWithoutGil<T>>;
 
 /// How many forks lie between the first process and this one.
-unsigned fork_depth();
+inline unsigned fork_depth = 0;
 
 enum class Gil { keep, release };
 
@@ -93,7 +93,7 @@ class Turns {
 
   std::mutex queue_;
   std::mutex turn_;
-  unsigned depth_ = fork_depth();
+  unsigned depth_ = fork_depth;
 };
 
 /// Calls `attempt(timeout)` until it returns true or `seconds` have passed, running Python's signal

@@ -1,0 +1,79 @@
+#include "engine/bindings/python/native/fields.h"
+
+#include <array>
+#include <cstring>
+
+namespace shmstream::python {
+namespace {
+
+/// Entries mostly have the names of the one before, so those are kept, decoded and hashed.
+class RecentName {
+ public:
+  /// The object lasts until the next call.
+  py::handle decode(std::string_view name) {
+    if (!is(name)) [[unlikely]] {
+      Py_XSETREF(object_, to_name(name).release().ptr());
+      size_ = name.copy(bytes_.data(), bytes_.size());
+    }
+    return object_;
+  }
+
+ private:
+  /// Most names are too short to repay a call of memcmp, and two words that may overlap cover them.
+  [[nodiscard]] bool is(std::string_view name) const {
+    if (name.size() != size_ || size_ == bytes_.size()) return false;
+    if (size_ >= 8 && size_ <= 16) return ends_match<8>(name);
+    if (size_ >= 4 && size_ <= 8) return ends_match<4>(name);
+    return name == std::string_view{bytes_.data(), size_};
+  }
+
+  template <std::size_t Width>
+  [[nodiscard]] bool ends_match(std::string_view name) const {
+    return std::memcmp(name.data(), bytes_.data(), Width) == 0 &&
+           std::memcmp(&name[size_ - Width], &bytes_[size_ - Width], Width) == 0;
+  }
+
+  PyObject* object_ = nullptr;
+  std::array<char, 48> bytes_{};
+  /// A name that fills `bytes_` matches nothing.
+  std::size_t size_ = bytes_.size();
+};
+
+/// Calls `visit(name, value)` for each field.
+template <typename Visit>
+void each_field(const Entry& entry, const Visit& visit) {
+  static std::array<RecentName, 64> recent;
+  std::size_t index = 0;
+  for (const Field& field : entry) {
+    visit(py::reinterpret_borrow<py::object>(recent[index++ % recent.size()].decode(field.name)),
+          field.value);
+  }
+}
+
+}  // namespace
+
+py::object fields_dict(const Entry& entry) {
+  py::object fields = owned(PyDict_New());
+  each_field(entry, [&](const py::object& name, std::string_view value) {
+    if (PyDict_SetDefault(fields.ptr(), name.ptr(), to_bytes(value).ptr()) == nullptr) {
+      throw py::error_already_set();
+    }
+  });
+  return fields;
+}
+
+py::list field_names(const Entry& entry) {
+  py::list names;
+  each_field(entry, [&](const py::object& name, std::string_view) { names.append(name); });
+  return names;
+}
+
+py::list field_pairs(const Entry& entry) {
+  py::list pairs;
+  each_field(entry, [&](const py::object& name, std::string_view value) {
+    pairs.append(py::make_tuple(name, to_bytes(value)));
+  });
+  return pairs;
+}
+
+}  // namespace shmstream::python
