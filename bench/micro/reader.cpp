@@ -73,6 +73,14 @@ void consumer_read_and_ack(State& state) {
 }
 BENCHMARK(consumer_read_and_ack)->Arg(1)->Arg(100)->Arg(1000);
 
+void consumer_visit_and_ack(State& state) {
+  consume_with(state, {}, [](Consumer&, Batch& batch) {
+    for (const Entry& entry : batch) DoNotOptimize(entry.id().seq + entry.data().size());
+    batch.ack();
+  });
+}
+BENCHMARK(consumer_visit_and_ack)->Arg(1)->Arg(100)->Arg(1000);
+
 void consumer_read_and_ack_each(State& state) {
   consume_with(state, {}, [](Consumer& consumer, Batch& batch) {
     for (const Entry& entry : batch) consumer.ack(entry.id());

@@ -57,6 +57,29 @@ TEST_F(CApi, AppendsAMixedBatch) {
   EXPECT_EQ(appended, 3U);
   ASSERT_OK(shmstream_reverse_range(stream, &ids[2], &ids[1], 10, batch));
   EXPECT_THAT(batch_data(), ElementsAre("", "two"));
+
+  std::array<shmstream_id, 3> read_ids{};
+  std::array<shmstream_bytes, 3> data{};
+  EXPECT_EQ(shmstream_batch_data(batch, nullptr, data.data(), 1), 1U);
+  EXPECT_EQ(data[1].data, nullptr);
+  EXPECT_EQ(shmstream_batch_data(batch, read_ids.data(), data.data(), 3), 2U);
+  EXPECT_EQ(text_of(read_ids[1]), text_of(ids[1]));
+  EXPECT_EQ(text_of(data[1]), "two");
+}
+
+TEST_F(CApi, EachEntryOfABatchHasItsOwnFields) {
+  open(options());
+  const std::array fields{shmstream_field{shmstream_text("data"), shmstream_text("one")},
+                          shmstream_field{shmstream_text("more"), {}},
+                          shmstream_field{shmstream_text("data"), shmstream_text("three")}};
+  std::array payloads{shmstream_payload{{}, fields.data(), 2}, plain("two"),
+                      shmstream_payload{{}, &fields[2], 1}};
+  ASSERT_OK(shmstream_append_batch(producer, payloads.data(), 3, nullptr, nullptr));
+  payloads[2].field_count = SIZE_MAX;
+  EXPECT_EQ(shmstream_append_batch(producer, payloads.data(), 3, nullptr, nullptr),
+            SHMSTREAM_INVALID_ARGUMENT);
+  ASSERT_OK(shmstream_range(stream, nullptr, nullptr, 10, batch));
+  EXPECT_THAT(batch_data(), ElementsAre("one", "two", "three"));
 }
 
 TEST_F(CApi, TakesExplicitIdsAndKeys) {

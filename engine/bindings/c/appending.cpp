@@ -24,38 +24,62 @@ shmstream_producer& producer_of(shmstream_producer* producer) {
   return *required(producer, "the producer");
 }
 
-std::string_view view_of(shmstream_bytes bytes) {
-  if (bytes.size == 0) return "";
-  // Payload takes the top bit of a size to mean a list of fields.
-  if (bytes.size > PTRDIFF_MAX) throw Error(Errc::invalid_argument, "a size is negative");
-  return {static_cast<const char*>(required(bytes.data, "the data")), bytes.size};
+[[noreturn]] void refuse(shmstream_bytes bytes) {
+  throw Error(Errc::invalid_argument,
+              bytes.data == nullptr ? "the data is NULL" : "a size is negative");
 }
 
-/// The C++ form of `given`. It lasts until the next call.
-std::span<const Payload> convert(shmstream_producer& self,
-                                 std::span<const shmstream_payload> given) {
-  std::size_t field_count = 0;
-  for (const auto& payload : given) {
-    if (payload.fields != nullptr) field_count += payload.field_count;
+std::string_view view_of(shmstream_bytes bytes) {
+  // Payload takes the top bit of a size to mean a list of fields.
+  if (bytes.data == nullptr || bytes.size > PTRDIFF_MAX) [[unlikely]] {
+    if (bytes.size == 0) return "";
+    refuse(bytes);
   }
-  self.fields.clear();
-  self.fields.reserve(field_count);  // The payloads point into it, so it must not move.
-  self.payloads.clear();
-  for (const auto& payload : given) {
-    if (payload.fields == nullptr) {
-      self.payloads.emplace_back(view_of(payload.data));
-      continue;
-    }
-    for (const auto& field : std::span{payload.fields, payload.field_count}) {
-      self.fields.push_back({view_of(field.name), view_of(field.value)});
-    }
-    self.payloads.emplace_back(std::span<const Field>{self.fields}.last(payload.field_count));
-  }
-  return self.payloads;
+  return {static_cast<const char*>(bytes.data), bytes.size};
 }
+
+/// Room for `count` items, with whatever they held before.
+template <typename T>
+std::span<T> scratch(std::vector<T>& items, std::size_t count) {
+  if (items.size() < count) items.resize(count);
+  return {items.data(), count};
+}
+
+Payload convert_fields(const shmstream_field* given, std::span<Field> fields) {
+  for (Field& field : fields) {
+    field = {view_of(given->name), view_of(given->value)};
+    ++given;
+  }
+  return std::span<const Field>{fields};
+}
+
+// The C++ form of `given`. It lasts until the next call.
 
 Payload convert(shmstream_producer& self, const shmstream_payload& given) {
-  return convert(self, std::span{&given, 1}).front();
+  if (given.fields == nullptr) return view_of(given.data);
+  return convert_fields(given.fields, scratch(self.fields, given.field_count));
+}
+
+std::span<const Payload> convert(shmstream_producer& self,
+                                 std::span<const shmstream_payload> given) {
+  const std::span<Payload> payloads = scratch(self.payloads, given.size());
+  std::size_t at = 0;
+  for (; at < given.size() && given[at].fields == nullptr; ++at)
+    payloads[at] = view_of(given[at].data);
+
+  std::size_t field_count = 0;
+  for (const shmstream_payload& payload : given.subspan(at)) {
+    if (payload.fields != nullptr &&
+        __builtin_add_overflow(field_count, payload.field_count, &field_count)) {
+      throw std::length_error("fields");
+    }
+  }
+  for (std::span<Field> room = scratch(self.fields, field_count); at < given.size(); ++at) {
+    const auto& [data, fields, count] = given[at];
+    payloads[at] = fields == nullptr ? view_of(data) : convert_fields(fields, room.first(count));
+    if (fields != nullptr) room = room.subspan(count);
+  }
+  return payloads;
 }
 
 }  // namespace
@@ -124,12 +148,15 @@ shmstream_status shmstream_append_batch(shmstream_producer* producer,
     auto& self = producer_of(producer);
     if (count == 0) return;
     const auto batch = convert(self, std::span{required(payloads, "the list of payloads"), count});
-    self.ids.resize(ids == nullptr ? 0 : count);
-    const std::size_t done =
-        self.producer.try_append_batch(batch, self.ids, self.opened.append_timeout);
-    for (std::size_t i = 0; ids != nullptr && i < done; ++i) ids[i] = to_c(self.ids[i]);
-    give(appended, done);
-    if (done < count) throw bindings::full_error(self.opened.stream);
+    // The timeout is for each wait, so that a long batch can follow a slow consumer.
+    for (std::size_t done = 0; done < count;) {
+      const std::span<Id> given = scratch(self.ids, ids == nullptr ? 0 : count - done);
+      const std::size_t more =
+          self.producer.try_append_batch(batch.subspan(done), given, self.opened.append_timeout);
+      if (more == 0) throw bindings::full_error(self.opened.stream);
+      for (std::size_t i = 0; ids != nullptr && i < more; ++i) ids[done + i] = to_c(given[i]);
+      give(appended, done += more);
+    }
   });
 }
 

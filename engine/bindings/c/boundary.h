@@ -47,10 +47,12 @@ shmstream_status guarded(const Body& body) {
   }
 }
 
+[[noreturn]] void refuse_null(const char* name);
+
 /// A pointer that the caller had to give.
 template <typename T>
 T* required(T* pointer, const char* name) {
-  if (pointer == nullptr) throw Error(Errc::invalid_argument, std::string{name} + " is NULL");
+  if (pointer == nullptr) refuse_null(name);
   return pointer;
 }
 

@@ -22,6 +22,10 @@ shmstream_status fail(shmstream_status status, const char* message) noexcept {
   return status;
 }
 
+void refuse_null(const char* name) {
+  throw Error(Errc::invalid_argument, std::string{name} + " is NULL");
+}
+
 shmstream_status fail_with_exception() noexcept {
   try {
     throw;

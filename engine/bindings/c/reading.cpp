@@ -1,5 +1,6 @@
 // The C API's sources, batches and entries.
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -92,6 +93,17 @@ size_t shmstream_batch_size(const shmstream_batch* batch) {
 const shmstream_entry* shmstream_batch_entry(const shmstream_batch* batch, size_t index) {
   if (batch == nullptr || index >= batch->batch.size()) return nullptr;
   return reinterpret_cast<const shmstream_entry*>(&batch->batch[index]);
+}
+
+size_t shmstream_batch_data(const shmstream_batch* batch, shmstream_id* ids, shmstream_bytes* data,
+                            size_t capacity) {
+  const std::size_t count = std::min(capacity, shmstream_batch_size(batch));
+  for (std::size_t i = 0; i < count; ++i) {
+    const Entry& entry = batch->batch[i];
+    if (ids != nullptr) ids[i] = to_c(entry.id());
+    if (data != nullptr) data[i] = to_c(entry.data());
+  }
+  return count;
 }
 
 uint64_t shmstream_batch_missed(const shmstream_batch* batch) {

@@ -234,6 +234,10 @@ void shmstream_batch_close(shmstream_batch* batch);
 size_t shmstream_batch_size(const shmstream_batch* batch);
 /// NULL past the end.
 const shmstream_entry* shmstream_batch_entry(const shmstream_batch* batch, size_t index);
+/// Writes the ID and the field "data" of up to `capacity` entries, and returns their number. It is
+/// the fastest way through plain entries.
+size_t shmstream_batch_data(const shmstream_batch* batch, shmstream_id* ids, shmstream_bytes* data,
+                            size_t capacity);
 /// After SHMSTREAM_GAP: how many entries were dropped.
 uint64_t shmstream_batch_missed(const shmstream_batch* batch);
 
@@ -284,9 +288,9 @@ shmstream_status shmstream_consumer_open(const shmstream_group* group, const cha
                                          const shmstream_source_options* options,
                                          shmstream_source** consumer);
 
-// For a consumer's batch. `count` is how many of its entries were still pending.
+// For a consumer's batch. `count` is how many of its entries the consumer still held.
 
-/// Acknowledges every entry that has not been nacked.
+/// Acknowledges them. One that was nacked, or has gone to another member, stays pending.
 shmstream_status shmstream_batch_ack(shmstream_batch* batch, size_t* count);
 /// Hands the entries back to the group, to come again after the delay.
 shmstream_status shmstream_batch_nack(shmstream_batch* batch, uint32_t delay_ms, size_t* count);
