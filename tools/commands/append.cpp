@@ -41,7 +41,13 @@ class TrimOptions {
 
   [[nodiscard]] bool given() const { return trim_.max_len || trim_.min_id; }
 
-  /// Returns how many entries went. With `~`, most calls cost one look at the length.
+  /// False if apply() is sure to remove nothing, as after most appends with `MAXLEN ~`.
+  [[nodiscard]] bool is_due(Key& key, std::uint64_t step, Id appended) const {
+    if (!approximate_ || !trim_.max_len) return given();
+    return !key.is_shorter_than(*trim_.max_len + step, appended);
+  }
+
+  /// Returns how many entries went.
   [[nodiscard]] std::uint64_t apply(Key& key, std::uint64_t step) const {
     constexpr std::uint64_t default_steps = 100;
     shmstream::Trim trim = trim_;
@@ -162,7 +168,7 @@ void xadd(Call& call) {
   auto& fields = call.client.fields;
   fields.clear();
   for (std::size_t i = 0; i < request.fields.size(); i += 2) {
-    fields.push_back({request.fields[i], request.fields[i + 1]});
+    fields.emplace_back() = {request.fields[i], request.fields[i + 1]};
   }
 
   auto appended = try_add(*key, request, fields);
@@ -175,7 +181,8 @@ void xadd(Call& call) {
   call.reply.id(appended->id);
   if (appended->duplicate) return;
   call.instance.wake(name);
-  if (request.trim.given()) std::ignore = request.trim.apply(*key, call.instance.trim_step);
+  const std::uint64_t step = call.instance.trim_step;
+  if (request.trim.is_due(*key, step, appended->id)) std::ignore = request.trim.apply(*key, step);
 }
 
 void xtrim(Call& call) {

@@ -42,8 +42,12 @@ constexpr char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char
 std::string to_upper(std::string_view word);
 
 /// Whether `word`, in any letter case, is the lower-case `keyword`.
-constexpr bool is(std::string_view word, std::string_view keyword) {
-  return std::ranges::equal(word, keyword, {}, to_lower);
+[[gnu::always_inline]] constexpr bool is(std::string_view word, std::string_view keyword) {
+  if (word.size() != keyword.size()) return false;
+  for (std::size_t i = 0; i < keyword.size(); ++i) {
+    if (to_lower(word[i]) != keyword[i]) return false;
+  }
+  return true;
 }
 
 /// Only the canonical form: no plus sign, space or leading zero.

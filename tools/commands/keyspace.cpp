@@ -26,6 +26,17 @@ shmstream::Options without_settings(const shmstream::Options& options) {
 
 }  // namespace
 
+bool Key::is_shorter_than(std::uint64_t length, shmstream::Id appended) {
+  // Within a millisecond, sequence numbers bound what any process can have appended since.
+  if (appended.ms == measured_after_.ms && measured_length_ < length &&
+      appended.seq - measured_after_.seq < length - measured_length_) {
+    return true;
+  }
+  measured_after_ = appended;
+  measured_length_ = stream_.length();
+  return measured_length_ < length;
+}
+
 Keyspace::Keyspace(shmstream::Options options)
     : options_(std::move(options)), capacity_(open_stream_capacity()) {
   options_.location = options_.location.resolved();

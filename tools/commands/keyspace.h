@@ -30,12 +30,18 @@ class Key {
     if (!producer_) producer_ = stream_.producer();
     return *producer_;
   }
+  /// Whether the stream had fewer entries than `length` once `appended` had landed. For most
+  /// appends that takes no look at the stream.
+  [[nodiscard]] bool is_shorter_than(std::uint64_t length, shmstream::Id appended);
 
  private:
   friend class Keyspace;
 
   shmstream::Stream stream_;
   std::optional<shmstream::Producer> producer_;
+  /// The length that was found after the append of an ID.
+  std::uint64_t measured_length_ = 0;
+  shmstream::Id measured_after_;
   std::uint64_t last_use_ = 0;
   bool changed_ = false;
 };

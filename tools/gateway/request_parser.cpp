@@ -2,73 +2,85 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
+#include <cstring>
+#include <limits>
 #include <utility>
 
 namespace shmctl::gateway {
 namespace {
 
-constexpr std::string_view line_end = "\r\n";
+constexpr const char* bad_count = "invalid multibulk length";
+constexpr const char* bad_length = "invalid bulk length";
 
-[[noreturn]] void refuse_size(std::size_t limit) {
+[[noreturn, gnu::cold]] void refuse(const char* why) { throw ProtocolError(why); }
+
+[[noreturn, gnu::cold]] void refuse_type(char type) {
+  throw ProtocolError(fmt::format("expected '$', got '{}'", type));
+}
+
+[[noreturn, gnu::cold]] void refuse_size(std::size_t limit) {
   throw ProtocolError(fmt::format("the request passes the limit of {} bytes", limit));
 }
 
-std::optional<std::int64_t> take_any_header(std::string_view input, std::size_t& at,
-                                            const char* error) {
-  constexpr std::size_t longest = 24;
-  const std::string_view header = input.substr(at + 1, longest);
-  std::int64_t value = 0;
-  const auto [end, failure] = std::from_chars(header.data(), header.data() + header.size(), value);
-  const std::string_view rest{end, header.data() + header.size()};
-  if (failure == std::errc{} && rest.starts_with(line_end)) {
-    at += 1 + header.size() - rest.size() + line_end.size();
-    return value;
-  }
-  const bool unfinished =
-      failure == std::errc{} ? line_end.starts_with(rest) : header.empty() || header == "-";
-  if (!unfinished || header.size() == longest) throw ProtocolError(error);
-  return std::nullopt;
-}
+/// Walks an array of bulk strings. A step that returns false has met the end of the input.
+class Scanner {
+ public:
+  Scanner(std::string_view input, std::size_t at, std::size_t limit)
+      : input_(input), at_(at), limit_(limit) {}
 
-/// Reads the number in the header at `at`, such as "$5\r\n", and moves past it. Nothing if the
-/// header is not whole yet.
-inline std::optional<std::int64_t> take_header(std::string_view input, std::size_t& at,
-                                               const char* error) {
-  // Nearly all have a few digits and are whole.
-  constexpr std::size_t few = 6;
-  if (input.size() - at > few + line_end.size()) {
-    std::int64_t value = 0;
-    std::size_t end = at + 1;
-    for (; end <= at + few && input[end] >= '0' && input[end] <= '9'; ++end)
-      value = 10 * value + (input[end] - '0');
-    if (end != at + 1 && input[end] == '\r' && input[end + 1] == '\n') {
-      at = end + line_end.size();
-      return value;
+  [[nodiscard]] std::size_t position() const { return at_; }
+
+  /// Takes a header such as "*3\r\n". As in Redis, a negative count means none.
+  bool take_count(std::uint64_t& count) {
+    constexpr std::size_t shortest_string = 6;
+    const bool negative = input_.substr(++at_).starts_with('-');
+    if (negative) ++at_;
+    if (!take_number(count, bad_count)) return false;
+    if (negative) count = 0;
+    if (count > limit_ / shortest_string) refuse(bad_count);
+    return true;
+  }
+
+  [[gnu::always_inline]] bool take_string(std::string_view& string) {
+    if (at_ == input_.size()) return false;
+    if (input_[at_] != '$') refuse_type(input_[at_]);
+    ++at_;
+    std::uint64_t length = 0;
+    if (!take_number(length, bad_length)) return false;
+    const std::uint64_t end = at_ + length + 2;
+    if (end > limit_) refuse_size(limit_);
+    if (end > input_.size()) return false;
+    if (!is_line_end(end - 2)) refuse("a bulk string is longer than its stated length");
+    string = {input_.data() + at_, length};
+    at_ = end;
+    return true;
+  }
+
+ private:
+  [[nodiscard]] bool is_line_end(std::size_t at) const {
+    return std::memcmp(input_.data() + at, "\r\n", 2) == 0;
+  }
+
+  /// Takes digits and the end of their line.
+  [[gnu::always_inline]] bool take_number(std::uint64_t& number, const char* error) {
+    constexpr std::size_t longest = std::numeric_limits<std::uint64_t>::digits10;
+    const std::size_t start = at_;
+    for (number = 0; at_ < input_.size() && input_[at_] >= '0' && input_[at_] <= '9'; ++at_) {
+      number = 10 * number + (input_[at_] - '0');
     }
+    if (at_ - start > longest) refuse(error);
+    if (at_ == input_.size()) return false;
+    if (at_ == start || input_[at_] != '\r') refuse(error);
+    if (at_ + 1 == input_.size()) return false;
+    if (input_[at_ + 1] != '\n') refuse(error);
+    at_ += 2;
+    return true;
   }
-  return take_any_header(input, at, error);
-}
 
-/// The same for a whole bulk string.
-inline std::optional<std::string_view> take_string(std::string_view input, std::size_t& at,
-                                                   std::size_t limit) {
-  constexpr const char* bad_length = "invalid bulk length";
-  if (at == input.size()) return std::nullopt;
-  if (input[at] != '$') throw ProtocolError(fmt::format("expected '$', got '{}'", input[at]));
-  std::size_t start = at;
-  const auto length = take_header(input, start, bad_length);
-  if (!length) return std::nullopt;
-  if (*length < 0) throw ProtocolError(bad_length);
-  const std::size_t end = start + static_cast<std::size_t>(*length) + line_end.size();
-  if (end > limit) refuse_size(limit);
-  if (end > input.size()) return std::nullopt;
-  if (input[end - 2] != '\r' || input[end - 1] != '\n') {
-    throw ProtocolError("a bulk string is longer than its stated length");
-  }
-  at = end;
-  return input.substr(start, *length);
-}
+  std::string_view input_;
+  std::size_t at_;
+  std::size_t limit_;
+};
 
 }  // namespace
 
@@ -78,30 +90,28 @@ std::optional<Request> RequestParser::parse(std::string_view input, std::size_t 
 }
 
 std::optional<Request> RequestParser::parse_array(std::string_view input, std::size_t limit) {
-  constexpr const char* bad_count = "invalid multibulk length";
-  constexpr std::size_t shortest_string = 6;
   // The input may move between calls. So a request that comes in parts is only checked as it
   // comes, and its strings are collected once it is whole.
-  for (; strings_left_ > 0; --strings_left_) {
-    if (!take_string(input, checked_, limit)) return std::nullopt;
+  std::string_view string;
+  for (Scanner rest{input, checked_, limit}; strings_left_ > 0; --strings_left_) {
+    if (!rest.take_string(string)) return std::nullopt;
+    checked_ = rest.position();
   }
   checked_ = 0;
 
-  std::size_t at = 0;
-  const auto count = take_header(input, at, bad_count);
-  if (!count) return std::nullopt;
-  if (std::cmp_greater(*count, limit / shortest_string)) throw ProtocolError(bad_count);
-  args_.clear();
-  for (std::int64_t left = *count; left > 0; --left) {
-    const auto string = take_string(input, at, limit);
-    if (!string) {
-      checked_ = at;
+  Scanner scanner{input, 0, limit};
+  std::uint64_t left = 0;
+  if (!scanner.take_count(left)) return std::nullopt;
+  for (args_.clear(); left > 0; --left) {
+    const std::size_t start = scanner.position();
+    if (!scanner.take_string(string)) {
+      checked_ = start;
       strings_left_ = left;
       return std::nullopt;
     }
-    args_.push_back(*string);
+    args_.emplace_back(string.data(), string.size());
   }
-  return Request{args_, at};
+  return Request{args_, scanner.position()};
 }
 
 std::optional<Request> RequestParser::parse_inline(std::string_view input, std::size_t limit) {

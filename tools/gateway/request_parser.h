@@ -44,7 +44,7 @@ class RequestParser {
 
   /// Of an unfinished request: the bytes that were checked, and the strings still to come.
   std::size_t checked_ = 0;
-  std::int64_t strings_left_ = 0;
+  std::uint64_t strings_left_ = 0;
   std::vector<std::string_view> args_;
   commands::WordSplitter splitter_;
 };

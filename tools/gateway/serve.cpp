@@ -80,7 +80,7 @@ class Server {
 
   // Connections end with `io_`, and refer to `instance_` as they do.
   commands::Instance instance_;
-  asio::io_context io_{1};
+  asio::io_context io_{ASIO_CONCURRENCY_HINT_UNSAFE};
   Waiters waiters_{io_};
   std::list<Listener> listeners_;
   asio::steady_timer tidy_timer_{io_};
