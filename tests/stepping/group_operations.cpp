@@ -18,6 +18,19 @@ std::string read_three(const Stream& stream) {
   return describe(stepped([&] { return consumer.try_read(3); }));
 }
 
+/// With four peers it sleeps in its group's own queue.
+std::string read_asleep_in_a_team(const Stream& stream) {
+  std::vector<Consumer> peers;
+  for (const char* name : {"a", "b", "c", "d"})
+    peers.push_back(stream.group(group_name).consumer(name));
+  Consumer consumer = join(stream);
+  return describe(stepped([&] { return consumer.read(1); }));
+}
+
+void leave_nothing_new(const Stream& stream) {
+  (void)stream.group(group_name).read_new("earlier", initial_samples, true);
+}
+
 /// Reads the next `count` entries, and then has `settle(batch)` stepped.
 template <class Settle>
 Action settling(std::size_t count, Settle settle) {
@@ -102,6 +115,11 @@ std::vector<Operation> group_operations() {
   return {
       {.name = "join", .act = join_stepped, .result = "earlier", .rival = read_as_rival},
       {.name = "group_read", .act = read_three, .result = "5 6 7", .rival = read_as_rival},
+      {.name = "group_read_asleep_in_a_team",
+       .arrange = leave_nothing_new,
+       .act = read_asleep_in_a_team,
+       .result = std::to_string(rival_tag),
+       .flow = Operation::Flow::sleeps},
       {.name = "group_read_by_name",
        .act = on_group([](const Group& group) { return describe(group.read_new("earlier", 3)); }),
        .result = "5 6 7",

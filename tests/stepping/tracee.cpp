@@ -210,10 +210,10 @@ bool Tracee::probe() {
   return touches;
 }
 
-std::vector<Point> Tracee::trace() {
+std::vector<Point> Tracee::trace(std::size_t most) {
   std::vector<Point> points;
   std::map<std::uintptr_t, std::uint32_t> repeats;
-  for (;;) {
+  while (points.size() < most) {
     protect(PROT_NONE);
     const Halt halt = advance();
     Point point{Point::Kind::call, registers_.rip, repeats[registers_.rip]++};
@@ -229,6 +229,8 @@ std::vector<Point> Tracee::trace() {
     if (is_long) points.emplace_back(point).midway = true;
     points.push_back(point);
   }
+  protect(open_to_all);
+  return points;
 }
 
 bool Tracee::run_to(const Point& point) {

@@ -52,7 +52,8 @@ class Tracee {
 
   // These three go no further than the Stretch's end, or the first sleep on a futex.
 
-  [[nodiscard]] std::vector<Point> trace();
+  /// Executes up to `most` points, and lists them.
+  [[nodiscard]] std::vector<Point> trace(std::size_t most = SIZE_MAX);
   /// Stops just before the point. False if it did not come.
   [[nodiscard]] bool run_to(const Point& point);
   void run_to_end();

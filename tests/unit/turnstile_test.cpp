@@ -1,58 +1,15 @@
 #include "shm/turnstile.h"
 
 #include <gtest/gtest.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <deque>
-#include <fstream>
 #include <thread>
 #include <vector>
 
+#include "tests/support/sleeper.h"
+
 namespace shmstream::shm {
 namespace {
-
-/// So long that only a wake ends it.
-constexpr std::chrono::hours no_tick{1};
-
-/// A thread that waits once, and is in the kernel's queue by the time it has been made.
-class Sleeper {
- public:
-  explicit Sleeper(Signal::Ticket ticket)
-      : signal_(*ticket.signal), thread_([this, ticket] {
-          id_ = gettid();
-          Signal::wait(ticket, no_tick);
-          woke_ = true;
-        }) {
-    while (!woke_ && !asleep()) std::this_thread::yield();
-  }
-  ~Sleeper() { signal_.wake(Signal::everyone); }
-
-  /// Waits until it is either asleep or done, and says which.
-  [[nodiscard]] bool woke() const {
-    while (!woke_ && !asleep()) std::this_thread::yield();
-    return woke_;
-  }
-
- private:
-  /// The kernel names the word that a blocked thread waits on, and says "running" of a woken one.
-  [[nodiscard]] bool asleep() const {
-    std::ifstream call("/proc/self/task/" + std::to_string(id_) + "/syscall");
-    std::string number;
-    std::uintptr_t address = 0;
-    call >> number >> std::hex >> address;
-    return address == reinterpret_cast<std::uintptr_t>(&signal_);
-  }
-
-  Signal& signal_;
-  std::atomic<pid_t> id_{0};
-  std::atomic<bool> woke_{false};
-  std::jthread thread_;
-};
-
-std::ptrdiff_t count_woken(const std::deque<Sleeper>& sleepers) {
-  return std::ranges::count_if(sleepers, &Sleeper::woke);
-}
 
 TEST(TurnstileTest, ANotifyWakesOneOfEachTeamAndAllWhoHaveNone) {
   Turnstile turnstile;
@@ -99,6 +56,7 @@ TEST(TurnstileTest, NoWakeIsLostWhileATeamSharesWork) {
            ticket = turnstile.prepare(7)) {
         if (offered.exchange(false)) {
           ++taken;
+          taken.notify_one();
           turnstile.pass_on(7);
         } else {
           Signal::wait(ticket, no_tick);
@@ -109,7 +67,7 @@ TEST(TurnstileTest, NoWakeIsLostWhileATeamSharesWork) {
   for (int round = 0; round < rounds; ++round) {
     offered = true;
     turnstile.notify();
-    while (taken == round) std::this_thread::yield();
+    taken.wait(round);
   }
   turnstile.notify_all();
   team.clear();
