@@ -4,9 +4,8 @@
 // them all is waste, so a team sleeps in a queue of its own and notify() wakes one from each queue.
 //
 // 1. The kernel picks that one, so it is never a process that is dead or stopped.
-// 2. A queue stays marked until a wake finds it empty. So each notify() wakes another, whatever
-// became
-//    of the last.
+// 2. A queue stays marked until a wake has found it empty, with no mark made meanwhile. So each
+//    notify() wakes another, whatever became of the last, and wherever a waker died.
 // 3. A sleeper that stops waiting calls pass_on(), since there may be more work than it took.
 
 #include <array>
@@ -28,7 +27,7 @@ class Turnstile {
   void pass_on(std::uint32_t team);
 
   [[nodiscard]] bool has_sleepers() const {
-    return common_.has_sleepers() || marked_.load(std::memory_order_seq_cst) != 0;
+    return common_.has_sleepers() || static_cast<std::uint32_t>(marks()) != 0;
   }
   void notify() {
     if (has_sleepers()) [[unlikely]] {
@@ -46,15 +45,16 @@ class Turnstile {
   };
 
   static std::uint32_t queue_of(std::uint32_t team) { return team * 0x9E3779B1U >> 27U; }
+  [[nodiscard]] std::uint64_t marks() const { return marks_.load(std::memory_order_seq_cst); }
   void wake(int count);
   void wake_queue(std::uint32_t index, int count);
 
   Signal common_;
-  /// A bit for each queue in which someone may sleep.
-  std::atomic<std::uint32_t> marked_{0};
+  /// A bit for each queue in which someone may sleep, and above those a count of the marks made.
+  std::atomic<std::uint64_t> marks_{0};
   std::array<Queue, queue_count> queues_{};
 };
 
-static_assert(sizeof(Turnstile) == 264);
+static_assert(sizeof(Turnstile) == 272);
 
 }  // namespace shmstream::shm
