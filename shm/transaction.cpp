@@ -20,11 +20,23 @@ struct FreeRecord {
 
 constexpr Ref<Allocator> allocator_root{1};
 
+// Pages are taken ahead of need, so that work goes on when the file system fills up. Each need then
+// leaves some of them to those that are more urgent.
+constexpr std::uint32_t records_ahead = 8 * page / sizeof(Record);
+constexpr std::array<std::uint32_t, 3> left_by{records_ahead * 3 / 8, records_ahead / 4, 0};
+
+// Callers copy a record sixteen bytes at a time, which stalls if it was stored in smaller parts.
 void unpack(const std::array<WordPair, cells_per_record>& cells, Transaction::Words& words) {
-  constexpr std::uint64_t low_half = 0xFFFF'FFFF;
-  for (std::size_t k = 0; k < cells_per_record; ++k) words[k] = cells[k].low;
-  words[4] = (cells[0].high & low_half) | cells[1].high << 32U;
-  words[5] = (cells[2].high & low_half) | cells[3].high << 32U;
+  using Lanes [[gnu::vector_size(16)]] = std::uint64_t;
+  const auto join = [&](std::size_t k) {
+    return (cells[k].high & 0xFFFF'FFFF) | cells[k + 1].high << 32U;
+  };
+  const auto store = [&](std::size_t k, Lanes lanes) {
+    std::memcpy(&words[k], &lanes, sizeof lanes);
+  };
+  store(0, Lanes{cells[0].low, cells[1].low});
+  store(2, Lanes{cells[2].low, cells[3].low});
+  store(4, Lanes{join(0), join(2)});
 }
 
 }  // namespace
@@ -45,18 +57,18 @@ inline bool Transaction::load(std::uint32_t record, Cells& cells) {
   if (reads_left_-- == 0) heap_.faults.damaged("its records form a loop");
   if (doomed_) return false;
   require(record != 0 && record < heap_.records.size(), "a record points outside the heap");
-  for (std::size_t k = 0; k < cells_per_record; ++k) {
-    cells[k] = heap_.records[record].cells[k].load();
-  }
+  const auto& shared = heap_.records[record].cells;
+  cells = {shared[0].load(), shared[1].load(), shared[2].load(), shared[3].load()};
   const std::uint64_t since = heap_.commits() - (start_ >> 8U);
   if (since == 0) [[likely]] {
     return true;
   }
   // A tag from 2^32 transactions ago can look new. That costs one more run.
   const auto first_newer = static_cast<std::uint32_t>((start_ >> 8U) + 1);
-  doomed_ = std::ranges::any_of(cells, [&](const WordPair& cell) {
+  const auto newer = [&](const WordPair& cell) {
     return static_cast<std::uint32_t>(cell.high >> 32U) - first_newer < since;
-  });
+  };
+  doomed_ = newer(cells[0]) || newer(cells[1]) || newer(cells[2]) || newer(cells[3]);
   if (doomed_) reads_left_ = max_edits;
   return !doomed_;
 }
@@ -93,6 +105,12 @@ bool Transaction::can_allocate(std::uint32_t records) {
   return std::uint64_t{records_used()} + records <= all * eighths[static_cast<int>(need_)] / 8;
 }
 
+bool Transaction::can_spare(std::uint32_t records) {
+  return can_allocate(records) &&
+         Heap::first_allocated + records_used() + records + left_by[static_cast<int>(need_)] <
+             heap_.control.reserved.load(std::memory_order_acquire);
+}
+
 std::uint32_t Transaction::allocate() {
   if (!can_allocate(1)) heap_.faults.exhausted(false);
   Allocator& allocator = edit(allocator_root);
@@ -103,14 +121,10 @@ std::uint32_t Transaction::allocate() {
   }
   const std::uint32_t record = Heap::first_allocated + allocator.touched++;
   require(record < heap_.records.size(), "its heap has lost count of its records");
-  // Pages are taken ahead of need, so that work goes on when the file system fills up. Each need
-  // then leaves some of them to those that are more urgent.
-  constexpr std::uint32_t ahead = 8 * page / sizeof(Record);
-  constexpr std::array<std::uint32_t, 3> left_by{ahead * 3 / 8, ahead / 4, 0};
   const std::uint32_t reserved = heap_.control.reserved.load(std::memory_order_acquire);
-  if (record + ahead * 7 / 8 >= reserved && reserved < heap_.records.size()) {
-    const std::size_t more =
-        std::min<std::size_t>(std::max(ahead, reserved / 8), heap_.records.size() - reserved);
+  if (record + records_ahead * 7 / 8 >= reserved && reserved < heap_.records.size()) {
+    const std::size_t more = std::min<std::size_t>(std::max(records_ahead, reserved / 8),
+                                                   heap_.records.size() - reserved);
     if (heap_.mapping.reserve(&heap_.records[reserved], more * sizeof(Record))) {
       raise(heap_.control.reserved, static_cast<std::uint32_t>(reserved + more));
     } else if (record + left_by[static_cast<int>(need_)] >= reserved) {

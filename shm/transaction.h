@@ -93,6 +93,8 @@ class Transaction {
   void need(Need need) { need_ = need; }
   /// Whether `records` more may be allocated at the current need.
   [[nodiscard]] bool can_allocate(std::uint32_t records);
+  /// The same, and with no need of the file system: for tidying that must not fail.
+  [[nodiscard]] bool can_spare(std::uint32_t records);
   /// Whether one more step fits. Long work checks this and goes on in another transaction.
   [[nodiscard]] bool has_room() const { return edit_count_ + step_edits <= max_edits; }
   [[nodiscard]] std::uint32_t records_used();
@@ -110,7 +112,7 @@ class Transaction {
 
  private:
   /// The most records that a step between two has_room() calls may change.
-  static constexpr std::size_t step_edits = 64;
+  static constexpr std::size_t step_edits = 128;
   static constexpr std::size_t index_size = 2 * max_edits;
   using Cells = std::array<WordPair, cells_per_record>;
 
