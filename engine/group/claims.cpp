@@ -1,6 +1,7 @@
 #include "engine/group/claims.h"
 
 #include <algorithm>
+#include <queue>
 #include <utility>
 
 #include "engine/group/delivery.h"
@@ -35,10 +36,6 @@ void Claimer::take(Transaction& tx, const GroupState& group, Ref<Member> member,
   note(walk, rows);
 }
 
-bool Claimer::idle_enough(const Run& rows, Millis min_idle) const {
-  return !rows.owner || static_cast<std::int64_t>(rows.stamp.idle(now_)) >= min_idle.count();
-}
-
 Batch Claimer::fetch(bool keep_deleted) {
   auto loan = std::make_unique<Loan>();
   fetch_rows(session_, taken_, keep_deleted, *loan);
@@ -48,8 +45,7 @@ Batch Claimer::fetch(bool keep_deleted) {
 Batch Claimer::read_pending(Id after, std::size_t count) {
   walk_rows({.from = after}, [&](Transaction& tx, const GroupState& group, Ref<Member> member,
                                  Walk& walk) {
-    const Run next =
-        walk.from == Id::max() ? Run{} : group.rows().owned_from(member, walk.from.next());
+    const Run next = walk.from == Id::max() ? Run{} : group.rows().from(walk.from.next(), member);
     if (!next || walk.rows == count) return false;
     const auto [rows, live] = live_prefix(tx, next.first(count - walk.rows));
     walk.from = rows.last_id();
@@ -66,38 +62,45 @@ Batch Claimer::read_pending(Id after, std::size_t count) {
   return fetch(true);
 }
 
+void Claimer::choose_idle(RowKind kind, Millis min_idle, std::size_t& wanted,
+                          std::vector<Run>& chosen) {
+  const auto eligible = [&](Stamp stamp) {
+    return stamp != Stamp::none() &&
+           (kind == RowKind::released ? stamp.ms() <= now_ : stamp.idle_for(min_idle, now_));
+  };
+  const auto later = [](const Run& a, const Run& b) { return a.time_key() > b.time_key(); };
+  // A page has rows of many ages, so each waits here until no page is left that could come before
+  // it.
+  std::priority_queue<Run, std::vector<Run>, decltype(later)> waiting(later);
+  for (shm::Key key = 0; wanted != 0;) {
+    const PendingRows::TimedPage page = session_.transact([&](Transaction& tx) {
+      return GroupState(tx, session_.region(), key_).rows().page_after(kind, key);
+    });
+    for (; !waiting.empty() && waiting.top().stamp < page.since; waiting.pop()) {
+      for (Run rest = waiting.top(); rest && wanted != 0;) {
+        const auto [rows, live] =
+            session_.transact([&](Transaction& tx) { return live_prefix(tx, rest.first(wanted)); });
+        rest = rest.without(rows);
+        if (!live) continue;
+        chosen.push_back(rows);
+        wanted -= rows.size();
+      }
+    }
+    if (!eligible(page.since)) return;
+    key = page.key;
+    for (const Run& run : page.runs) {
+      if (eligible(run.stamp)) waiting.push(run);
+    }
+  }
+}
+
 std::vector<Run> Claimer::idle_rows(Millis min_idle, std::size_t count) {
-  struct Place {
-    bool owned = false;
-    shm::Key next = 0;
-    std::size_t rows = 0;
-    std::size_t listed = 0;
-  };
+  std::vector<Run> chosen;
   // As in Redis, a released row has been idle since the epoch, and no row for longer.
-  if (std::cmp_greater(min_idle.count(), now_)) return {};
-  std::vector<Run> runs;
-  const auto step = [&](Transaction& tx, Place& place) {
-    const PendingList list = GroupState(tx, session_.region(), key_).pending();
-    const Ref<Run> ref = (place.owned ? list.by_time : list.released).ceiling(tx, place.next);
-    const Run run = ref ? tx.get(ref) : Run{};
-    if (!ref || (place.owned ? !idle_enough(run, min_idle) : run.stamp.ms() > now_)) {
-      place.next = 0;
-      return !std::exchange(place.owned, true);
-    }
-    place.next = run.time_key() + 1;
-    runs.resize(place.listed);
-    for (Run rest = run; rest && place.rows < count && !tx.doomed();) {
-      const auto [rows, live] = live_prefix(tx, rest.first(count - place.rows));
-      rest = rest.after(rows.last_id());
-      if (!live) continue;
-      runs.push_back(rows);
-      place.rows += rows.size();
-    }
-    place.listed = runs.size();
-    return place.rows < count;
-  };
-  runs.resize(session_.stepwise(Place{}, step).listed);
-  return runs;
+  if (std::cmp_greater(min_idle.count(), now_)) return chosen;
+  choose_idle(RowKind::released, min_idle, count, chosen);
+  choose_idle(RowKind::owned, min_idle, count, chosen);
+  return chosen;
 }
 
 IdleClaimed Claimer::claim_idle(Millis min_idle, std::size_t count) {
@@ -134,7 +137,7 @@ Batch Claimer::claim(std::span<const Id> ids, const ClaimOptions& options) {
     }
     if (row && !live_prefix(tx, row).live) {
       group.rows().drop(row);
-    } else if (row && idle_enough(row, options.min_idle)) {
+    } else if (row && row.idle_for(options.min_idle, now_)) {
       take(
           tx, group, member, walk, row,
           options.deliveries.value_or(options.just_id ? row.deliveries : row.deliveries_plus_one()),
@@ -164,7 +167,7 @@ AutoClaimed Claimer::auto_claim(Millis min_idle, Id start, std::size_t count, bo
       purged.resize(walk.listed);
       rows.each([&](Id id, Position) { purged.push_back(id); });
       walk.listed = purged.size();
-    } else if (idle_enough(rows, min_idle)) {
+    } else if (rows.idle_for(min_idle, now_)) {
       rows = rows.first(wanted);
       take(tx, group, member, walk, rows, just_id ? rows.deliveries : rows.deliveries_plus_one(),
            now_);

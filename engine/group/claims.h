@@ -40,7 +40,8 @@ class Claimer {
   /// Makes rows the member's, and notes them.
   void take(Transaction& tx, const GroupState& group, Ref<Member> member, Walk& walk, Run rows,
             std::uint32_t deliveries, std::uint64_t ms);
-  [[nodiscard]] bool idle_enough(const Run& rows, Millis min_idle) const;
+  /// Adds up to `wanted` live rows of a kind to `chosen`, the earliest first, and counts them off.
+  void choose_idle(RowKind kind, Millis min_idle, std::size_t& wanted, std::vector<Run>& chosen);
   std::vector<Run> idle_rows(Millis min_idle, std::size_t count);
   Batch fetch(bool keep_deleted);
 

@@ -11,21 +11,25 @@ namespace {
 /// Makes the first entries pending, as many as the transaction and the heap have room for.
 std::size_t make_pending(Transaction& tx, const Region& region, const GroupState& group,
                          Ref<Member> member, std::span<const Entry> entries, std::uint64_t now_ms) {
-  // A run, a node in each of its trees, and the same again if it splits a row left by a rewind.
-  constexpr std::uint32_t records_per_run = 8;
+  // A new page, and a node in each tree that it joins.
+  constexpr std::uint32_t records_per_step = 1 + Page::max_pieces + 3 + Page::max_runs;
   tx.need(shm::Need::growth);
-  while (!tx.can_allocate(records_per_run)) {
+  while (!tx.can_allocate(records_per_step)) {
     // The records may be a destroyed group's, whose destroyer died or is stopped.
     if (!sweep_step(tx, region)) region.exhausted(false);
     if (!tx.has_room() || tx.doomed()) return 0;
   }
   std::size_t done = 0;
   do {
-    const Run run = run_of(entries.subspan(done));
-    if (!group.rows().deliver(run, member, now_ms, 1)) break;
-    done += run.size();
+    group.rows().edit_page_at(entries[done].id(), [&](OpenPage& page) {
+      std::uint32_t stored = 0;
+      do {
+        stored = page.deliver(run_of(entries.subspan(done)), member, now_ms, 1);
+        done += stored;
+      } while (stored != 0 && done < entries.size() && page.takes_more());
+    });
   } while (done < entries.size() && tx.has_room() && !tx.doomed() &&
-           tx.can_allocate(records_per_run));
+           tx.can_allocate(records_per_step));
   tx.edit(member).active_ms = now_ms;
   return done;
 }

@@ -1,5 +1,10 @@
 // Checks that the groups' trees and counts agree with each other.
 
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+
 #include "engine/group/group_info.h"
 
 namespace shmstream::engine {
@@ -17,49 +22,83 @@ std::uint64_t audit_names(Transaction& tx, const shm::Directory<T>& directory) {
   return records;
 }
 
-std::uint64_t audit_group(Transaction& tx, const GroupState& group, std::uint64_t& tied) {
-  constexpr std::string_view disagrees = "a pending list disagrees with itself";
-  const PendingList list = group.pending();
+constexpr std::string_view list_disagrees = "a pending list disagrees with itself";
+
+/// What the pages of a list hold, for its counts and its other trees to be checked against.
+struct Holdings {
+  struct Share {
+    std::uint64_t rows = 0;
+    std::uint64_t pages = 0;
+  };
+
   std::uint64_t rows = 0;
-  std::uint64_t released = 0;
-  std::optional<Id> previous;
-  list.by_id.scan(tx, 0, [&](Ref<Run> ref, const Run& run) {
-    tx.require(run && previous < run.first_id() && run.first_id() <= run.last,
-               "pending rows overlap");
-    tx.require((run.owner ? list.by_time : list.released).find(tx, run.time_key()) == ref,
-               disagrees);
-    previous = run.last;
-    rows += run.size();
-    released += run.owner ? 0 : run.size();
+  std::uint64_t records = 0;
+  std::uint64_t pages_with_owners = 0;
+  /// By the index of the member, which is zero for released rows.
+  std::map<std::uint32_t, Share> shares;
+  std::optional<Id> last_id;
+};
+
+void audit_page(Transaction& tx, const PendingList& list, Ref<Page> ref, Holdings& holdings) {
+  const Page page = tx.get(ref);
+  tx.require(holdings.last_id < page.floor, "pending rows overlap");
+  std::set<std::uint32_t> owners;
+  RunReader reader(tx, page);
+  tx.require(reader.left() != 0 || page.floor == Id::min(), list_disagrees);
+  for (Run run; reader.next(run);) {
+    tx.require(page.since(run.kind()) <= run.stamp, list_disagrees);
+    holdings.last_id = run.last_id();
+    holdings.rows += run.size();
+    holdings.shares[run.owner.index].rows += run.size();
+    owners.insert(run.owner.index);
+  }
+  for (const std::uint32_t owner : owners) {
+    ++holdings.shares[owner].pages;
+    const Ref<Page> filed = owner == 0 ? list.released.find(tx, page.released_key())
+                                       : tx.get(Ref<Member>{owner}).pages.find(tx, page.id_key());
+    tx.require(filed == ref, list_disagrees);
+  }
+  if (owners.size() > owners.count(0)) {
+    ++holdings.pages_with_owners;
+    tx.require(list.owned.find(tx, page.owned_key()) == ref, list_disagrees);
+  }
+  holdings.records += 1 + page.body.size() - std::ranges::count(page.body, Ref<Page::Piece>{});
+}
+
+std::uint64_t audit_group(Transaction& tx, const GroupState& group, std::uint64_t& tied) {
+  const PendingList list = group.pending();
+  Holdings holdings;
+  list.by_id.scan(tx, 0, [&](Ref<Page> ref, const Page&) {
+    audit_page(tx, list, ref, holdings);
     return true;
   });
-  const shm::radix::Census by_id = list.by_id.census(tx);
-  const shm::radix::Census by_time = list.by_time.census(tx);
-  const shm::radix::Census by_release = list.released.census(tx);
-  tx.require(rows == list.size && released == list.released_size &&
-                 by_id.leaves == by_time.leaves + by_release.leaves,
-             disagrees);
+  const shm::radix::Census owned = list.owned.census(tx);
+  const shm::radix::Census released = list.released.census(tx);
+  tx.require(list.by_id.find(tx, to_key(Id::min())) && holdings.rows == list.size &&
+                 holdings.shares[0].rows == list.released_size &&
+                 holdings.shares[0].pages == released.leaves &&
+                 holdings.pages_with_owners == owned.leaves,
+             list_disagrees);
 
   constexpr std::uint64_t own_records = 3;
   const GroupDetails details = group.details();
-  std::uint64_t records = own_records + by_id.leaves + by_id.nodes + by_time.nodes +
-                          by_release.nodes + audit_names(tx, details.members);
-  std::uint64_t owned = 0;
+  std::uint64_t records = own_records + holdings.records + list.by_id.census(tx).nodes +
+                          owned.nodes + released.nodes + audit_names(tx, details.members);
+  std::uint64_t owned_rows = 0;
   std::uint32_t tied_here = 0;
   details.members.scan(tx, [&](Ref<Member> ref) {
     const Member member = tx.get(ref);
-    std::uint64_t its_rows = 0;
-    member.rows.scan(tx, 0, [&](Ref<Run>, const Run& run) {
-      its_rows += run.owner == ref ? run.size() : 0;
-      return true;
-    });
-    tx.require(its_rows == member.pending && member.self == ref, disagrees);
-    owned += its_rows;
+    const Holdings::Share share = holdings.shares[ref.index];
+    const shm::radix::Census pages = member.pages.census(tx);
+    tx.require(share.rows == member.pending && share.pages == pages.leaves && member.self == ref,
+               list_disagrees);
+    owned_rows += share.rows;
     tied_here += member.holder != shm::Presence::nobody ? 1 : 0;
-    records += 1 + member.rows.census(tx).nodes;
+    records += 1 + pages.nodes;
     return true;
   });
-  tx.require(owned + released == rows && tied_here == details.tied_members, disagrees);
+  tx.require(owned_rows + list.released_size == list.size && tied_here == details.tied_members,
+             list_disagrees);
   tied += tied_here;
   return records;
 }

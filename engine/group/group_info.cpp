@@ -50,7 +50,7 @@ GroupInfo describe_group(Session& session, const GroupKey& key) {
     info.missed = details.totals.missed + distance(cursor, bounds.trimmed_to);
     info.redelivered = details.totals.redelivered;
     info.dead_lettered = details.totals.dead_lettered;
-    if (const Run run = group.rows().longest_idle())
+    if (const Run run = group.rows().earliest(RowKind::owned))
       info.oldest_idle = Millis{run.stamp.idle(session.now_ms())};
     if (const Run run = group.rows().from(Id::min())) info.first_pending_id = run.first_id();
     return info;
@@ -101,32 +101,29 @@ void describe_rows(Transaction& tx, const Run& rows, std::vector<PendingRow>& ou
 
 std::vector<PendingRow> list_pending(Session& session, const GroupKey& key,
                                      const PendingQuery& query) {
-  struct Place {
-    Id from;
-    std::size_t listed = 0;
-  };
-  const shm::Digest owner = shm::Digest::of(query.consumer.value_or(""));
+  const shm::Digest digest = shm::Digest::of(query.consumer.value_or(""));
   const std::uint64_t now = session.now_ms();
   std::vector<PendingRow> out;
-  const auto step = [&](Transaction& tx, Place& place) {
-    const GroupState group(tx, session.region(), key);
-    Run rows;
-    if (!query.consumer) {
-      rows = group.rows().from(place.from);
-    } else if (const Ref<Member> member = group.details().members.find(tx, owner)) {
-      rows = group.rows().owned_from(member, place.from);
-    }
-    rows = rows.through(query.last).first(query.count - place.listed);
-    if (!rows) return false;
-    if (!rows.owner || static_cast<std::int64_t>(rows.stamp.idle(now)) >= query.min_idle.count()) {
-      out.resize(place.listed);
-      describe_rows(tx, rows, out);
-      place.listed = out.size();
-    }
-    place.from = rows.last_id().next();
-    return place.from != Id::min();
-  };
-  out.resize(session.stepwise(Place{query.first}, step).listed);
+  for (std::optional<Id> from = query.first; from;) {
+    const std::size_t listed = out.size();
+    from = session.transact([&](Transaction& tx) -> std::optional<Id> {
+      out.resize(listed);
+      const GroupState group(tx, session.region(), key);
+      const Ref<Member> owner =
+          query.consumer ? group.details().members.find(tx, digest) : Ref<Member>{};
+      if (query.consumer && !owner) return std::nullopt;
+      const Runs runs = group.rows().page_from(*from, owner);
+      for (const Run& run : runs) {
+        if (!run.idle_for(query.min_idle, now)) continue;
+        const Run rows = run.through(query.last).first(query.count - out.size());
+        if (!rows) return std::nullopt;
+        describe_rows(tx, rows, out);
+      }
+      if (runs.empty() || runs.back().last_id() >= query.last || out.size() == query.count)
+        return std::nullopt;
+      return runs.back().last_id().next();
+    });
+  }
   return out;
 }
 

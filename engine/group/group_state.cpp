@@ -27,8 +27,16 @@ GroupState::GroupState(Transaction& tx, const Region& region, const GroupKey& ke
 
 Position GroupState::done_to() const {
   const Position cursor = tx_.get(ref_).cursor.position;
-  const Run first = rows().from(Id::min());
+  const Run first = pending().size != 0 ? rows().from(Id::min()) : Run{};
   return first ? std::min(cursor, first.first_position()) : cursor;
+}
+
+void GroupState::pass_hidden_segments() const {
+  if (details().ahead == 0) return;
+  const Ref<Segment> ref = tx_.get(log_root).by_id.floor(tx_, to_key(record_.cursor.last_id));
+  if (!ref) return;
+  if (const Position first = tx_.get(ref).first; first > record_.cursor.position)
+    edit_cursor().position = first;
 }
 
 Ref<Member> GroupState::enlist(const Caller& caller, std::uint64_t now_ms) const {
@@ -69,11 +77,7 @@ void GroupState::tie(Ref<Member> member, shm::Presence holder) const {
 std::uint32_t GroupState::dismiss_step(Ref<Member> member, Rows fate) const {
   // Taking a member's rows only ever frees memory in the end, so nothing may refuse it.
   tx_.need(shm::Need::vital);
-  const Run run = rows().owned_from(member, Id::min());
-  // The step must take these rows from the member, or its callers would never end.
-  tx_.require(!run || (run.owner == member && rows().from(run.first_id()).owner == member &&
-                       rows().from(run.first_id()).last == run.last),
-              "its pending list disagrees with itself");
+  const Run run = rows().from(Id::min(), member);
   if (!run) {
     tie(member, shm::Presence::nobody);
     edit_details().members.erase(tx_, tx_.get(member).name);

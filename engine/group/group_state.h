@@ -50,6 +50,9 @@ class GroupState {
   /// The group is done with every entry below this.
   [[nodiscard]] Position done_to() const;
 
+  /// Moves a cursor whose ID was set above the top past the segments that hold nothing for it.
+  void pass_hidden_segments() const;
+
   [[nodiscard]] Ref<Member> find_member(const Caller& caller) const {
     return details().members.find(tx_, caller.digest);
   }

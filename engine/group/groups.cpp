@@ -25,7 +25,7 @@ std::uint32_t checked_lease(const Region& region, Millis lease) {
 Ref<GroupRecord> add_group(Transaction& tx, std::string_view name, std::uint64_t uid,
                            GroupCursor cursor, const GroupDetails& details) {
   const Ref<GroupRecord> ref =
-      tx.create(GroupRecord{uid, cursor, tx.create(PendingList{}), tx.create(details), {}, {}});
+      tx.create(GroupRecord{uid, cursor, PendingRows::create(tx), tx.create(details), {}, {}});
   tx.edit(ref).name = tx.edit(groups_root).directory.insert(tx, name, ref);
   return ref;
 }
@@ -107,7 +107,7 @@ bool sweep_step(Transaction& tx, const Region& region) {
     group.dismiss_step({tx.get(name).object}, GroupState::Rows::drop);
   } else {
     tx.edit(groups_root).destroyed = group.record().next_destroyed;
-    tx.destroy(group.record().pending);
+    group.rows().destroy();
     tx.destroy(group.record().details);
     tx.destroy(ref);
   }
@@ -171,6 +171,7 @@ std::uint64_t remove_member(Session& session, const GroupKey& key, const Caller&
 Position consumed_to(Transaction& tx, const Region& region, Position wanted) {
   std::optional<Position> lowest;
   each_group(tx, region, [&](const GroupState& group) {
+    group.pass_hidden_segments();
     lowest = std::min(lowest.value_or(Position::end_of_time), group.done_to());
     return *lowest >= wanted;
   });

@@ -45,6 +45,7 @@ std::uint64_t remove_member(Session& session, const GroupKey& key, const Caller&
 
 // For the `consumed` retention mode.
 
+/// Every group is done with the entries below this. It stops at a group that is short of `wanted`.
 Position consumed_to(Transaction& tx, const Region& region, Position wanted = {});
 std::string blame_group(Session& session);
 /// Recycles the segments that every group is now done with.

@@ -4,133 +4,115 @@
 
 namespace shmstream::engine {
 
-Run PendingRows::value(Ref<Run> ref) const {
-  if (!ref) return {};
-  const Run run = tx_.get(ref);
-  // Every walk over the rows relies on this to move forward.
-  tx_.require(run.well_formed(), "a run of pending rows is malformed");
-  return run;
+Ref<PendingList> PendingRows::create(Transaction& tx) {
+  const Ref<PendingList> list = tx.create(PendingList{});
+  OpenPage::create_first(tx, list);
+  return list;
 }
 
-Run PendingRows::from(const RunsById& tree, Id id) const {
-  const Run run = value(tree.ceiling(tx_, to_key(id)));
-  if (const Run rows = run.from(id); rows || !run) return rows;
-  // The rows at the top of that run have been acked, or never came.
-  return value(tree.after(tx_, run.id_key())).from(id);
+void PendingRows::destroy() {
+  OpenPage(tx_, list_, tx_.get(list_).by_id.first(tx_)).destroy();
+  tx_.destroy(list_);
 }
 
-void PendingRows::count(const Run& run, std::int64_t rows) {
-  PendingList& list = tx_.edit(list_);
-  list.size += rows;
-  (run.owner ? tx_.edit(run.owner).pending : list.released_size) += rows;
+void PendingRows::require_by_id(const Run& rows, Ref<Page> page) const {
+  tx_.require(tx_.get(list_).by_id.floor(tx_, to_key(rows.last_id())) == page,
+              "its pending list disagrees with itself");
 }
 
-void PendingRows::link(const Run& run) {
-  const Ref<Run> ref = tx_.create(run);
-  PendingList& list = tx_.edit(list_);
-  list.by_id.insert(tx_, ref);
-  (run.owner ? list.by_time : list.released).insert(tx_, ref);
-  if (run.owner) tx_.edit(run.owner).rows.insert(tx_, ref);
-  count(run, run.size());
+template <class Visit>
+void PendingRows::scan_from(Id id, Ref<Member> owner, Visit&& visit) const {
+  const auto scan = [&](Ref<Page> page) {
+    bool found = false;
+    if (!page) return found;
+    RunReader reader(tx_, tx_.get(page));
+    for (Run run; reader.next(run);) {
+      if (run.last_id() < id || (owner && run.owner != owner)) continue;
+      if (!std::exchange(found, true) && owner) require_by_id(run, page);
+      if (!visit(run.from(id))) break;
+    }
+    return found;
+  };
+  const PagesById pages = owner ? tx_.get(owner).pages : tx_.get(list_).by_id;
+  if (!scan(pages.floor(tx_, to_key(id)))) scan(pages.after(tx_, to_key(id)));
 }
 
-void PendingRows::unlink(Ref<Run> ref) {
-  const Run run = tx_.get(ref);
-  PendingList& list = tx_.edit(list_);
-  list.by_id.erase(tx_, ref);
-  (run.owner ? list.by_time : list.released).erase(tx_, ref);
-  if (run.owner) tx_.edit(run.owner).rows.erase(tx_, ref);
-  count(run, -std::int64_t{run.size()});
-  tx_.destroy(ref);
+Run PendingRows::from(Id id, Ref<Member> owner) const {
+  Run first;
+  scan_from(id, owner, [&](const Run& rows) {
+    first = rows;
+    return false;
+  });
+  return first;
+}
+
+Runs PendingRows::page_from(Id id, Ref<Member> owner) const {
+  Runs runs;
+  scan_from(id, owner, [&](const Run& rows) {
+    runs.push_back(rows);
+    return true;
+  });
+  return runs;
+}
+
+Run PendingRows::last() const {
+  const Runs runs = page_from(tx_.get(tx_.get(list_).by_id.last(tx_)).floor);
+  return runs.empty() ? Run{} : runs.back();
+}
+
+Ref<Page> PendingRows::next_by_time(RowKind kind, shm::Key key) const {
+  const PendingList list = tx_.get(list_);
+  return kind == RowKind::owned ? list.owned.after(tx_, key) : list.released.after(tx_, key);
+}
+
+Run PendingRows::earliest(RowKind kind) const {
+  Run best;
+  Ref<Page> best_page;
+  for (Ref<Page> ref = next_by_time(kind, 0); ref;) {
+    const Page page = tx_.get(ref);
+    if (best && page.since(kind) > best.stamp) break;
+    RunReader reader(tx_, page);
+    for (Run run; reader.next(run);) {
+      if (run.kind() != kind || (best && run.time_key() >= best.time_key())) continue;
+      best = run;
+      best_page = ref;
+    }
+    ref = next_by_time(kind, page.time_key(kind));
+  }
+  if (best) require_by_id(best, best_page);
+  return best;
+}
+
+PendingRows::TimedPage PendingRows::page_after(RowKind kind, shm::Key key) const {
+  TimedPage found;
+  const Ref<Page> ref = next_by_time(kind, key);
+  if (!ref) return found;
+  const Page page = tx_.get(ref);
+  found.since = page.since(kind);
+  found.key = page.time_key(kind);
+  RunReader reader(tx_, page);
+  for (Run run; reader.next(run);) {
+    if (run.kind() == kind) found.runs.push_back(run);
+  }
+  return found;
 }
 
 void PendingRows::drop(const Run& rows) {
-  const Ref<Run> ref = tx_.get(list_).by_id.find(tx_, rows.id_key());
-  const Run run = tx_.get(ref);
-  tx_.require(rows && (rows.mask & ~run.mask) == 0, "its pending list disagrees with itself");
-  if (run.mask == rows.mask) return unlink(ref);
-  tx_.edit(ref).mask &= ~rows.mask;
-  count(run, -std::int64_t{rows.size()});
+  edit_page_at(rows.first_id(), [&](OpenPage& page) { page.drop(rows); });
 }
 
-bool PendingRows::clear(Id first, Id last) {
-  for (bool started = false;; started = true) {
-    const Ref<Run> ref = tx_.get(list_).by_id.ceiling(tx_, to_key(first));
-    const Run run = value(ref);
-    if (!ref || run.first_id() > last) return true;
-    if ((started && !tx_.has_room()) || tx_.doomed()) return false;
-    const Run above = run.after(last);
-    if (above) {
-      tx_.edit(ref).mask = above.mask;
-      count(run, std::int64_t{above.size()} - run.size());
-    } else {
-      unlink(ref);
-    }
-    if (const Run below = run.before(first)) link(below.tight());
-    if (run.last >= last) return true;
-  }
+void PendingRows::deliver(const Run& rows, Ref<Member> owner, std::uint64_t ms,
+                          std::uint32_t deliveries) {
+  edit_page_at(rows.first_id(), [&](OpenPage& page) { page.deliver(rows, owner, ms, deliveries); });
 }
 
-bool PendingRows::put(Run rows) {
-  rows = rows.tight();
-  if (!clear(rows.first_id(), rows.last)) return false;
-  link(rows);
-  return true;
-}
-
-void PendingRows::absorb_previous(Run& rows) {
-  const PendingList list = tx_.get(list_);
-  if (list.latest.ms() != rows.stamp.ms() || rows.first_id().seq == 0) return;
-  const Ref<Run> ref = list.by_id.floor(tx_, to_key(rows.first_id().previous()));
-  const Run previous = value(ref);
-  if (previous.stamp != list.latest || !previous.in_step(rows) ||
-      rows.last.seq - previous.first_id().seq >= Run::max_rows) {
-    return;
-  }
-  rows.mask |= previous.mask << (rows.last.seq - previous.last.seq);
-  unlink(ref);
-  // More will probably follow. With room for them at its top, the run keeps its keys as they join.
-  const Run roomy = rows.loose();
-  const Run next = value(tx_.get(list_).by_id.after(tx_, rows.id_key()));
-  if (!next || next.first_id() > roomy.last) rows = roomy;
-}
-
-bool PendingRows::join_latest(const Run& rows) {
-  const PendingList list = tx_.get(list_);
-  if (list.latest.ms() != rows.stamp.ms()) return false;
-  const Ref<Run> ref = list.by_id.ceiling(tx_, rows.id_key());
-  const Run run = value(ref);
-  if (!run || run.stamp != list.latest || run.last_id() >= rows.first_id() || !rows.in_step(run))
-    return false;
-  tx_.edit(ref).mask |= rows.mask << (run.last.seq - rows.last.seq);
-  count(run, rows.size());
-  return true;
-}
-
-bool PendingRows::deliver(Run rows, Ref<Member> owner, std::uint64_t ms, std::uint32_t deliveries) {
-  rows = rows.tight();
-  PendingList& list = tx_.edit(list_);
-  rows.owner = owner;
-  rows.deliveries = deliveries;
-  rows.stamp = Stamp::at(ms, list.order + 1);
-  // Rows that are read or claimed one by one would otherwise take a record each.
-  const bool few = rows.size() < Run::max_rows / 4;
-  if (few && join_latest(rows)) return true;
-  if (!clear(rows.first_id(), rows.last)) return false;
-  ++list.order;
-  if (few) absorb_previous(rows);
-  list.latest = rows.stamp;
-  link(rows);
-  return true;
-}
-
-bool PendingRows::release(Run rows, std::uint64_t due_ms, std::uint32_t deliveries) {
+void PendingRows::release(Run rows, std::uint64_t due_ms, std::uint32_t deliveries) {
   const std::uint64_t order = ++tx_.edit(list_).order;
   rows.owner = {};
   rows.deliveries = deliveries;
   // A bare count is due whatever the clock says.
   rows.stamp = due_ms == 0 ? Stamp{order} : Stamp::at(due_ms, order);
-  return put(rows);
+  edit_page_at(rows.first_id(), [&](OpenPage& page) { page.put(rows); });
 }
 
 LiveRows live_prefix(Transaction& tx, const Run& rows) {

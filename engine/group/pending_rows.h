@@ -1,8 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
-#include "engine/group/records.h"
+#include "engine/group/open_page.h"
 
 namespace shmstream::engine {
 
@@ -12,42 +13,68 @@ class PendingRows {
  public:
   PendingRows(Transaction& tx, Ref<PendingList> list) : tx_(tx), list_(list) {}
 
-  /// The first rows at or above `id`, as far as their run goes.
-  [[nodiscard]] Run from(Id id) const { return from(tx_.get(list_).by_id, id); }
-  /// The same, among those of one owner.
-  [[nodiscard]] Run owned_from(Ref<Member> owner, Id id) const {
-    return from(tx_.get(owner).rows, id);
-  }
+  static Ref<PendingList> create(Transaction& tx);
+  /// Frees a list that has no rows.
+  void destroy();
+
+  /// The first rows at or above `id`, as far as their run goes: anyone's, or one owner's.
+  [[nodiscard]] Run from(Id id, Ref<Member> owner = {}) const;
+  /// The same, as far as their page goes.
+  [[nodiscard]] Runs page_from(Id id, Ref<Member> owner = {}) const;
   [[nodiscard]] Run find(Id id) const { return from(id).through(id); }
-  [[nodiscard]] Run last() const { return value(tx_.get(list_).by_id.last(tx_)); }
-  [[nodiscard]] Run longest_idle() const { return value(tx_.get(list_).by_time.first(tx_)); }
-  [[nodiscard]] Run first_released() const { return value(tx_.get(list_).released.first(tx_)); }
+  [[nodiscard]] Run last() const;
+  /// The owned rows that have been idle longest, or the released ones that are due first.
+  [[nodiscard]] Run earliest(RowKind kind) const;
 
-  /// Drops rows that one of the calls above has returned. It needs no memory.
+  struct TimedPage {
+    /// No run of this kind, here or in a later page, has a stamp below this.
+    Stamp since = Stamp::none();
+    shm::Key key = 0;
+    Runs runs;
+  };
+  /// Of the pages in order of their earliest rows of a kind, the first whose key is above `key`.
+  [[nodiscard]] TimedPage page_after(RowKind kind, shm::Key key) const;
+
+  // Each of these changes rows that a call above has returned, or stores a single row.
+
+  /// It needs no memory.
   void drop(const Run& rows);
-
-  // These replace whatever rows there are from the first of `rows` to the last. They return false,
-  // having dropped some of those, if that was more than the transaction has room for. That cannot
-  // happen to rows that one of the calls above has returned.
-
   /// Makes `rows` the owner's, as delivered at `ms`.
-  bool deliver(Run rows, Ref<Member> owner, std::uint64_t ms, std::uint32_t deliveries);
+  void deliver(const Run& rows, Ref<Member> owner, std::uint64_t ms, std::uint32_t deliveries);
   /// Makes `rows` ownerless, to be delivered again at `due_ms` or, with zero, in order of release.
-  bool release(Run rows, std::uint64_t due_ms, std::uint32_t deliveries);
-  /// Stores `rows` just as they are.
-  bool put(Run rows);
+  void release(Run rows, std::uint64_t due_ms, std::uint32_t deliveries);
+
+  /// Calls `change(OpenPage&)` on the page where `id` belongs, to make many changes for the price
+  /// of one.
+  template <class Change>
+  void edit_page_at(Id id, Change&& change) {
+    OpenPage page(tx_, list_, tx_.get(list_).by_id.floor(tx_, to_key(id)));
+    change(page);
+    page.save();
+  }
+
+  /// The same, on the page of the first row at or above `id`. False if there is no such row.
+  template <class Change>
+  bool edit_page_from(Id id, Change&& change) {
+    const auto edit = [&](Ref<Page> ref) {
+      if (!ref) return false;
+      OpenPage page(tx_, list_, ref);
+      if (!page.from(id)) return false;
+      change(page);
+      page.save();
+      return true;
+    };
+    const PagesById pages = tx_.get(list_).by_id;
+    return edit(pages.floor(tx_, to_key(id))) || edit(pages.after(tx_, to_key(id)));
+  }
 
  private:
-  [[nodiscard]] Run value(Ref<Run> ref) const;
-  [[nodiscard]] Run from(const RunsById& tree, Id id) const;
-  bool clear(Id first, Id last);
-  /// Takes in the run just before `rows`, if that was delivered the same way a moment ago.
-  void absorb_previous(Run& rows);
-  /// Adds `rows` to such a run in place, if it has room for them at its top.
-  bool join_latest(const Run& rows);
-  void link(const Run& run);
-  void unlink(Ref<Run> ref);
-  void count(const Run& run, std::int64_t rows);
+  /// Calls `visit(rows)` for what page_from() returns, until that returns false.
+  template <class Visit>
+  void scan_from(Id id, Ref<Member> owner, Visit&& visit) const;
+  [[nodiscard]] Ref<Page> next_by_time(RowKind kind, shm::Key key) const;
+  /// Callers take these rows away by ID until none is left, so that must find them.
+  void require_by_id(const Run& rows, Ref<Page> page) const;
 
   Transaction& tx_;
   Ref<PendingList> list_;

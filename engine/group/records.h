@@ -2,6 +2,8 @@
 
 // What the heap holds about groups.
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "engine/group/run.h"
@@ -11,6 +13,43 @@ namespace shmstream::engine {
 
 struct GroupRecord;
 
+/// The pending rows whose IDs lie from `floor` up to the next page's. Trees hold pages and not
+/// rows, so a row that shares nothing with its neighbours is cheap too.
+///
+///   list.by_id ------+
+///   list.owned ------+                 +--> piece --+
+///   list.released ---+--> page.body ---+--> piece --+--> its runs, as run_packing.h has them
+///   member.pages ----+
+///
+/// A page is in `by_id`, and in each other tree for which it has a row. The first page starts at
+/// 0-0 and lasts as long as its list. Any other goes with its last row.
+struct Page {
+  using Piece = std::array<std::uint8_t, shm::record_bytes>;
+  static constexpr std::size_t max_pieces = 4;
+  static constexpr std::size_t max_bytes = max_pieces * sizeof(Piece);
+  /// This bounds the trees that a page is in, and so the records that one change to it edits.
+  static constexpr std::size_t max_runs = 24;
+
+  Id floor;
+  /// The earliest stamp of each kind, or an earlier one if memory was short when that row went.
+  Stamp owned_since = Stamp::none();
+  Stamp released_since = Stamp::none();
+  std::array<Ref<Piece>, max_pieces> body{};
+
+  [[nodiscard]] Stamp since(RowKind kind) const {
+    return kind == RowKind::owned ? owned_since : released_since;
+  }
+  [[nodiscard]] shm::Key id_key() const { return to_key(floor); }
+  /// The first piece stays for the page's life, and tells it from others with the same stamp.
+  [[nodiscard]] shm::Key time_key(RowKind kind) const {
+    return shm::make_key(since(kind).bits, body.front().index);
+  }
+  [[nodiscard]] shm::Key owned_key() const { return time_key(RowKind::owned); }
+  [[nodiscard]] shm::Key released_key() const { return time_key(RowKind::released); }
+};
+
+using PagesById = shm::RadixTree<Page, &Page::id_key>;
+
 struct Member {
   /// The process of its Consumer, or nobody.
   shm::Presence holder;
@@ -18,7 +57,7 @@ struct Member {
   /// Zero until an entry first became pending for it.
   std::uint64_t active_ms;
   std::uint64_t pending;
-  RunsById rows;
+  PagesById pages;
   Ref<shm::Name> name;
   Ref<GroupRecord> group;
   Ref<Member> self;
@@ -28,17 +67,14 @@ struct Member {
   }
 };
 
-/// Each run is in `by_id`, and also either in its owner's tree and `by_time`, or in `released`.
-/// Runs do not overlap: each begins after the `last` of the one before.
 struct PendingList {
   std::uint64_t size;
   std::uint64_t released_size;
   /// Counts stamps.
   std::uint64_t order;
-  Stamp latest;
-  RunsById by_id;
-  RunsByTime by_time;
-  RunsByTime released;
+  PagesById by_id;
+  shm::RadixTree<Page, &Page::owned_key> owned;
+  shm::RadixTree<Page, &Page::released_key> released;
 };
 
 struct GroupTotals {
@@ -83,8 +119,8 @@ struct Groups {
   Ref<GroupRecord> destroyed;
 };
 
-static_assert(sizeof(Member) == 48 && sizeof(PendingList) == 48 && sizeof(GroupDetails) == 48 &&
-              sizeof(GroupRecord) == 48);
+static_assert(sizeof(Page) == 48 && sizeof(Member) == 48 && sizeof(PendingList) == 40 &&
+              sizeof(GroupDetails) == 48 && sizeof(GroupRecord) == 48);
 
 inline constexpr auto groups_root = root<Groups>(Root::groups);
 

@@ -20,12 +20,12 @@ Run next_due_rows(const GroupState& group, Ref<Member> member, std::optional<Id>
                   std::uint64_t now) {
   const PendingRows rows = group.rows();
   if (inherited_from) {
-    if (const Run own = rows.owned_from(member, *inherited_from)) return own;
+    if (const Run own = rows.from(*inherited_from, member)) return own;
     inherited_from.reset();
   }
-  if (const Run released = rows.first_released(); released && released.stamp.ms() <= now)
+  if (const Run released = rows.earliest(RowKind::released); released && released.stamp.ms() <= now)
     return released;
-  const Run oldest = rows.longest_idle();
+  const Run oldest = rows.earliest(RowKind::owned);
   return lease_end(group, oldest) <= now ? oldest : Run{};
 }
 
@@ -34,10 +34,10 @@ Run next_due_rows(const GroupState& group, Ref<Member> member, std::optional<Id>
 std::uint64_t Redelivery::next_due(const GroupState& group) const {
   if (inherited_from_) return 0;
   if (group.pending().size == 0) return never;
-  const Run released = group.rows().first_released();
+  const Run released = group.rows().earliest(RowKind::released);
   return std::min(released ? released.stamp.ms() : never,
                   group.details().redeliver_after_ms != 0
-                      ? lease_end(group, group.rows().longest_idle())
+                      ? lease_end(group, group.rows().earliest(RowKind::owned))
                       : never);
 }
 

@@ -2,6 +2,7 @@
 
 #include <shmstream/group.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 
@@ -14,23 +15,33 @@ struct Member;
 /// A delivery time in milliseconds, above a counter that orders the deliveries of one millisecond.
 struct Stamp {
   static constexpr unsigned order_bits = 20;
-  static constexpr std::uint64_t max_ms = ~std::uint64_t{0} >> order_bits;
+  static constexpr std::uint64_t max_ms = (~std::uint64_t{0} >> order_bits) - 1;
 
   static Stamp at(std::uint64_t ms, std::uint64_t order) {
     return {std::min(ms, max_ms) << order_bits | (order & ((1U << order_bits) - 1))};
   }
+  /// Later than any that at() makes.
+  static constexpr Stamp none() { return {~std::uint64_t{0}}; }
+
   [[nodiscard]] std::uint64_t ms() const { return bits >> order_bits; }
+  [[nodiscard]] std::uint64_t order() const { return bits - (ms() << order_bits); }
   /// Never negative, whatever the clock has done.
   [[nodiscard]] std::uint64_t idle(std::uint64_t now_ms) const {
     return now_ms - std::min(now_ms, ms());
   }
-  friend bool operator==(const Stamp&, const Stamp&) = default;
+  [[nodiscard]] bool idle_for(Millis least, std::uint64_t now_ms) const {
+    return static_cast<std::int64_t>(idle(now_ms)) >= least.count();
+  }
+  friend auto operator<=>(const Stamp&, const Stamp&) = default;
 
   std::uint64_t bits = 0;
 };
 
+/// A row belongs to a member, or has been released to wait for one.
+enum class RowKind : std::uint8_t { owned, released };
+
 /// Up to 64 pending rows that were delivered together. Bit k of the mask is the row whose ID and
-/// position are k before `last` and `position`. An ack clears a bit, and so never needs memory.
+/// position are k before `last` and `position`.
 struct Run {
   static constexpr std::uint32_t max_rows = 64;
   /// Set in the position of a restored row whose entry does not exist.
@@ -59,7 +70,12 @@ struct Run {
   [[nodiscard]] bool well_formed() const {
     return mask != 0 && last.seq >= reach() && ordinal(position) >= reach();
   }
+  [[nodiscard]] RowKind kind() const { return owner ? RowKind::owned : RowKind::released; }
   [[nodiscard]] bool has_entries() const { return (ordinal(position) & no_entry) == 0; }
+  /// As in Redis, released rows are idle enough for any claim.
+  [[nodiscard]] bool idle_for(Millis least, std::uint64_t now_ms) const {
+    return !owner || stamp.idle_for(least, now_ms);
+  }
 
   // Some of the rows.
   [[nodiscard]] Run from(Id id) const { return only(bits_from(id)); }
@@ -69,6 +85,8 @@ struct Run {
   [[nodiscard]] Run before(Position end) const {
     return end > position ? *this : only(~low_bits(position - end));
   }
+  /// `some` were taken from this run by these calls.
+  [[nodiscard]] Run without(const Run& some) const { return only(~some.mask); }
   [[nodiscard]] Run first(std::uint64_t count) const {
     Run head = *this;
     for (std::uint64_t extra = size(); extra > count; --extra) head.mask &= head.mask - 1;
@@ -85,20 +103,18 @@ struct Run {
     return run;
   }
 
-  /// The same rows, with `last` raised as far as it can go.
-  [[nodiscard]] Run loose() const {
-    Run run = *this;
-    const auto room = std::min<std::uint64_t>(max_rows - 1 - reach(), Id::max_part - last.seq);
-    run.last.seq += room;
-    run.position = position + room;
-    run.mask <<= room;
-    return run;
-  }
-
-  /// Whether one run could hold these rows and those of `later`, if they were near enough.
-  [[nodiscard]] bool in_step(const Run& later) const {
-    return owner == later.owner && deliveries == later.deliveries && last.ms == later.last.ms &&
-           later.position - position == later.last.seq - last.seq;
+  /// Takes in the rows of `later`, which is tight, if they are alike and near enough.
+  bool absorb(const Run& later) {
+    const Run mine = tight();
+    const std::uint64_t step = later.last.seq - mine.last.seq;
+    if (owner != later.owner || deliveries != later.deliveries || last.ms != later.last.ms ||
+        later.position - mine.position != step || step >= max_rows - mine.reach()) {
+      return false;
+    }
+    last = later.last;
+    position = later.position;
+    mask = mine.mask << step | later.mask;
+    return true;
   }
 
   /// Calls `visit(id, position)` for each row in order.
@@ -113,7 +129,6 @@ struct Run {
     return deliveries + (deliveries != fatal_deliveries ? 1 : 0);
   }
 
-  [[nodiscard]] shm::Key id_key() const { return to_key(last); }
   [[nodiscard]] shm::Key time_key() const { return shm::make_key(stamp.bits, ordinal(position)); }
 
  private:
@@ -132,10 +147,5 @@ struct Run {
     return run;
   }
 };
-
-static_assert(sizeof(Run) == shm::record_bytes);
-
-using RunsById = shm::RadixTree<Run, &Run::id_key>;
-using RunsByTime = shm::RadixTree<Run, &Run::time_key>;
 
 }  // namespace shmstream::engine

@@ -20,6 +20,62 @@ std::uint32_t deliveries_after(const NackOptions& options, std::uint32_t deliver
   return options.mode == NackMode::silent && deliveries != 0 ? deliveries - 1 : deliveries;
 }
 
+/// Acks the next ID, and those that follow it in rising order as far as the page goes.
+void ack_in_page(OpenPage& page, std::span<const Id> ids, Tally& tally) {
+  const auto more_above = [&](Id id) { return tally.next < ids.size() && ids[tally.next] > id; };
+  while (const Run run = page.from(ids[tally.next])) {
+    Id last = ids[tally.next++];
+    while (last < run.last_id() && more_above(last) && ids[tally.next] == last.next())
+      last = ids[tally.next++];
+    if (const Run acked = run.through(last)) {
+      page.drop(acked);
+      tally.rows += acked.size();
+    }
+    if (!more_above(last)) return;
+  }
+}
+
+/// Walks a member's batch beside the pending list.
+class OwnRows {
+ public:
+  OwnRows(Transaction& tx, const Caller& caller, std::span<const Entry> entries, Tally& tally)
+      : tx_(tx), caller_(caller), entries_(entries), tally_(tally) {}
+
+  [[nodiscard]] bool done() const { return tally_.next == entries_.size(); }
+  [[nodiscard]] Id next_id() const { return entries_[tally_.next].id(); }
+
+  /// Passes some entries, and returns those of their rows that the caller still owns. `pending` are
+  /// the first rows at or above next_id().
+  Run take(const Run& pending) {
+    const Run wanted = run_of(entries_.subspan(tally_.next));
+    const Run found = pending.through(wanted.last);
+    tally_.next += found ? wanted.through(found.last_id()).size() : wanted.size();
+    if (!found || !found.owner) return {};
+    if (found.owner != known_ && tx_.get(tx_.get(found.owner).name).digest != caller_.digest)
+      return {};
+    known_ = found.owner;
+    tally_.rows += found.size();
+    return found;
+  }
+
+ private:
+  Transaction& tx_;
+  const Caller& caller_;
+  std::span<const Entry> entries_;
+  Tally& tally_;
+  /// The caller's member, once it has been met.
+  Ref<Member> known_;
+};
+
+void ack_own(PendingRows rows, OwnRows& own) {
+  const bool any = rows.edit_page_from(own.next_id(), [&](OpenPage& page) {
+    for (Run pending; !own.done() && (pending = page.from(own.next_id()));) {
+      if (const Run run = own.take(pending)) page.drop(run);
+    }
+  });
+  if (!any) own.take({});
+}
+
 }  // namespace
 
 std::vector<Found> locate_all(Session& session, std::span<const Id> ids) {
@@ -36,16 +92,8 @@ std::size_t ack_ids(Session& session, const GroupKey& key, std::span<const Id> i
   const Tally total = session.stepwise(Tally{}, [&](Transaction& tx, Tally& tally) {
     PendingRows rows = GroupState(tx, session.region(), key).rows();
     if (ids.empty()) return false;
-    const Id first = ids[tally.next++];
-    const Run run = rows.from(first);
-    // The IDs that follow without a break, within this run, go in the same step.
-    Id last = first;
-    while (tally.next < ids.size() && last < run.last && ids[tally.next] == last.next())
-      last = ids[tally.next++];
-    if (const Run acked = run.through(last)) {
-      rows.drop(acked);
-      tally.rows += acked.size();
-    }
+    const auto ack = [&](OpenPage& page) { ack_in_page(page, ids, tally); };
+    if (!rows.edit_page_from(ids[tally.next], ack)) ++tally.next;
     return tally.next < ids.size();
   });
   release_consumed(session);
@@ -99,23 +147,20 @@ Settled settle_own(Session& session, const GroupKey& key, const Caller& caller,
   const Tally total = session.stepwise(Tally{}, [&](Transaction& tx, Tally& tally) {
     const GroupState group(tx, session.region(), key);
     PendingRows rows = group.rows();
-    const Run wanted = run_of(entries.subspan(tally.next));
-    const Run found = rows.from(wanted.first_id()).through(wanted.last);
-    tally.next += found ? wanted.through(found.last).size() : wanted.size();
-    if (found && found.owner && tx.get(tx.get(found.owner).name).digest == caller.digest) {
-      tally.rows += found.size();
-      if (settlement.kind == Settlement::Kind::ack) {
-        rows.drop(found);
-      } else if (settlement.kind == Settlement::Kind::extend) {
-        rows.deliver(found, found.owner, now, found.deliveries);
+    OwnRows own(tx, caller, entries, tally);
+    if (settlement.kind == Settlement::Kind::ack) {
+      ack_own(rows, own);
+    } else if (const Run run = own.take(rows.from(own.next_id()))) {
+      if (settlement.kind == Settlement::Kind::extend) {
+        rows.deliver(run, run.owner, now, run.deliveries);
       } else {
         // The time was rounded down, and a delay must not end early.
-        rows.release(found, settlement.delay > Millis{0} ? now + settlement.delay.count() + 1 : 0,
-                     found.deliveries);
+        rows.release(run, settlement.delay > Millis{0} ? now + settlement.delay.count() + 1 : 0,
+                     run.deliveries);
         count_event(tx);
       }
     }
-    if (tally.next < entries.size()) return true;
+    if (!own.done()) return true;
     if (session.region().retain() == Retain::consumed) done_to = group.done_to();
     return false;
   });

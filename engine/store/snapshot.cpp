@@ -12,6 +12,22 @@
 namespace shmstream::engine {
 namespace {
 
+/// From the digest of a member's name to its place among those saved.
+using MemberIndex = std::map<shm::Key, std::uint32_t>;
+
+SavedRun save_run(Transaction& tx, const Run& run, const MemberIndex& index_of) {
+  SavedRun saved{run.last, run.position, run.mask, run.stamp, SavedRun::no_owner, run.deliveries};
+  if (!run.owner) return saved;
+  if (const auto owner = index_of.find(tx.get(tx.get(run.owner).name).key());
+      owner != index_of.end()) {
+    saved.owner = owner->second;
+  } else {
+    // A member that is newer than the index leaves its rows ownerless, and so due.
+    saved.stamp = Stamp::at(0, run.stamp.order());
+  }
+  return saved;
+}
+
 /// The cursor is read first. A row below it that is missing from the later scan has been acked.
 SavedGroup capture_group(Session& session, const GroupKey& key) {
   const Region& region = session.region();
@@ -31,33 +47,23 @@ SavedGroup capture_group(Session& session, const GroupKey& key) {
             shm::Name::read(tx, name),
             {member.seen_ms, member.active_ms, member.holder != shm::Presence::nobody ? 1U : 0U}};
       });
-  std::map<shm::Key, std::uint32_t> index_of;
+  MemberIndex index_of;
   for (const SavedMember& member : saved.members) {
     index_of.emplace(shm::Digest::of(member.name).key(),
                      static_cast<std::uint32_t>(index_of.size()));
   }
 
-  // The scan goes by ID, not by run: rows move between runs as they are claimed, but keep their
-  // IDs.
-  struct Place {
-    Id from;
-    std::size_t saved = 0;
-  };
-  const auto step = [&](Transaction& tx, Place& place) {
-    const Run run = GroupState(tx, region, key).rows().from(place.from).tight();
-    if (!run) return false;
-    // A member that is newer than the list above leaves its rows ownerless, and so due.
-    const auto owner =
-        run.owner ? index_of.find(tx.get(tx.get(run.owner).name).key()) : index_of.end();
-    const bool orphan = run.owner && owner == index_of.end();
-    saved.runs.resize(place.saved++);
-    saved.runs.push_back({run.last, run.position, run.mask, orphan ? Stamp{} : run.stamp,
-                          owner == index_of.end() ? SavedRun::no_owner : owner->second,
-                          run.deliveries});
-    place.from = run.last_id().next();
-    return place.from != Id::min();
-  };
-  saved.runs.resize(session.stepwise(Place{}, step).saved);
+  // The scan goes by ID: rows move between runs and pages as they are claimed, but keep their IDs.
+  Id from = Id::min();
+  do {
+    const std::size_t count = saved.runs.size();
+    session.transact([&](Transaction& tx) {
+      saved.runs.resize(count);
+      for (const Run& run : GroupState(tx, region, key).rows().page_from(from))
+        saved.runs.push_back(save_run(tx, run.tight(), index_of));
+    });
+    from = saved.runs.size() == count ? Id::min() : saved.runs.back().last.next();
+  } while (from != Id::min());
   return saved;
 }
 
@@ -93,9 +99,10 @@ void restore_group(Session& session, const SavedGroup& saved) {
   for (const SavedRun& run : saved.runs) {
     const Ref<Member> owner = run.owner < members.size() ? members[run.owner] : Ref<Member>{};
     change([&](Transaction& tx) {
-      return GroupState(tx, region, ref)
-          .rows()
-          .put({run.last, run.position, run.mask, run.stamp, owner, run.deliveries});
+      const Run rows{run.last, run.position, run.mask, run.stamp, owner, run.deliveries};
+      GroupState(tx, region, ref).rows().edit_page_at(rows.first_id(), [&](OpenPage& page) {
+        page.put(rows);
+      });
     });
   }
 }

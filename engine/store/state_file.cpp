@@ -93,6 +93,7 @@ bool is_coherent(const Snapshot& snapshot) {
   const auto within = [&](Position position) { return position <= facts.mark; };
   const auto good_run = [&](const SavedRun& run) {
     return Run{run.last, run.position, run.mask, {}, {}, 0}.well_formed() &&
+           run.stamp.ms() <= Stamp::max_ms &&
            within(Position{ordinal(run.position) & ~Run::no_entry});
   };
   const auto good_group = [&](const SavedGroup& group) {

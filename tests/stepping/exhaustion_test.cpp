@@ -8,7 +8,7 @@
 namespace stepping {
 namespace {
 
-/// Gives a group so many rows, each in a record of its own, that no delivery has room.
+/// Gives a group so many rows that no delivery has room.
 void hoard(const Group& group) try {
   for (std::uint64_t ms = 1;; ++ms) group.restore({Id{ms, 0}, "hoarder", {}, 1});
 } catch (const Error& error) {

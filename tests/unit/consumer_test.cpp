@@ -10,7 +10,8 @@ class Consuming : public EitherStorageTest {
 };
 ON_EITHER_STORAGE(Consuming);
 
-/// Entries a millisecond apart, as a slow producer makes them. No two can share a pending record.
+/// Entries a millisecond apart, as a slow producer makes them. No two can share a run of pending
+/// rows.
 void append_scattered(const Stream& stream, std::uint64_t count) {
   Producer producer = stream.producer();
   for (std::uint64_t number = 0; number < count; ++number) {
@@ -121,24 +122,6 @@ TEST_P(Consuming, AMinimumBatchIsMetHoweverScatteredItsIds) {
   EXPECT_EQ(consumer.read({.min = 200, .max = 900, .timeout = 2ms}).size(), 100U);
 }
 
-TEST_P(Consuming, AtThePendingLimitOnlyNewDeliveriesStop) {
-  append_scattered(stream, 10'000);
-  Consumer consumer = group.consumer("c");
-  std::uint64_t held = 0;
-  const auto hoard = [&] {
-    while (const Batch batch = consumer.try_read(1000)) held += batch.size();
-  };
-  EXPECT_REFUSED(hoard(), limit, "256 KiB", "state memory", "ack");
-  EXPECT_EQ(group.info().pending, held);
-  EXPECT_EQ(group.info().lag, 10'000 - held);
-  EXPECT_EQ(group.claim("other", Ids{{1, 0}}).size(), 1U);
-  append_numbered(stream, 0, 1000);
-  EXPECT_EQ(stream.trim({.min_id = Id{2, 0}}), 1U);
-  stream.sync();
-  EXPECT_EQ(group.ack(ids_of(stream.range(Id::min(), Id{held, 0}))), held - 1);
-  EXPECT_EQ(numbers_of(consumer.try_read(1)), Numbers{held});
-}
-
 TEST_P(Consuming, ADeletedEntryDoesNotComeAgain) {
   const Ids ids = append_numbered(stream, 0, 3);
   Consumer consumer = group.consumer("c");
@@ -176,6 +159,18 @@ TEST_P(Consuming, AMemberThatReadEntriesInVainSleepsHoldingNothing) {
   EXPECT_TRUE(eventually([&] { return group.consumers().at(0).seen < wall_time() - 20ms; }));
   EXPECT_TRUE(eventually([&] { return stream.processes().at(0).pins == 0; }));
   append_numbered(stream, 7, 8);
+}
+
+TEST_P(Consuming, ACursorInTheFutureHoldsBackNothingThatItHides) {
+  const Stream consumed = open({.retain = Retain::consumed}, "consumed");
+  const Id future{std::uint64_t{1} << 50U, 0};
+  const Group ahead = consumed.create_group("g", From::after(future));
+  Producer producer = consumed.producer();
+  append_numbered(producer, 0, 2000, 1000);
+  EXPECT_TRUE(eventually([&] { return consumed.length() < 1000; }));
+  producer.append(numbered(7), future.next());
+  EXPECT_EQ(numbers_of(ahead.consumer("c").try_read(10)), Numbers{7});
+  EXPECT_EQ(ahead.info().missed, 0U);
 }
 
 TEST_P(Consuming, GroupsAreMadeFoundListedAndDestroyed) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <random>
 #include <set>
+#include <tuple>
 
 #include "tests/support/checks.h"
 
@@ -14,7 +15,14 @@ struct ModelRow {
   /// Empty for a nacked row.
   std::string owner;
   std::uint32_t deliveries;
+  /// When a claim has dated it, in the first moments of the epoch. Otherwise zero.
+  std::uint64_t ms = 0;
+  /// Orders the rows that are nacked, or have one date.
+  std::uint64_t turn = 0;
 };
+
+/// Dense rows share runs. Scattered ones do not, and have more owners.
+enum class Spread : std::uint8_t { dense, scattered };
 
 struct ModelGroup {
   Id cursor;
@@ -23,7 +31,8 @@ struct ModelGroup {
 
 class GroupModel : public EitherStorageTest {
  protected:
-  void run(std::uint64_t seed, int steps) {
+  void run(std::uint64_t seed, int steps, Spread spread) {
+    scattered_ = spread == Spread::scattered;
     random_.seed(seed);
     reopen();
     // Far ahead of the clock, so that generated IDs are the same in every run.
@@ -31,9 +40,10 @@ class GroupModel : public EitherStorageTest {
     stream_->set_top({used_[0]});
     for (int turn = 0; turn < steps; ++turn) {
       which_ = below(models_.size());
-      caller_ = std::string(1, static_cast<char>('a' + below(3)));
+      caller_ = std::string(1, static_cast<char>('a' + below(scattered_ ? 12 : 3)));
       step();
       compare();
+      if (turn % 100 == 0) expect_sound(*stream_);
       ASSERT_FALSE(HasFailure()) << "seed " << seed << ", step " << turn;
     }
   }
@@ -68,7 +78,19 @@ class GroupModel : public EitherStorageTest {
     which_ = 0;
   }
 
+  /// Gaps of every size, so that pages fill both with runs and with bytes.
+  void append_scattered() {
+    Producer producer = stream_->producer();
+    const std::uint64_t widest = 1 + below(40);
+    for (std::size_t count = some_count(); count != 0; --count) {
+      const Id id{used_.back().ms + 1 + below(std::uint64_t{1} << below(widest)),
+                  below(widest) > 20 ? random_() / 2 : 0};
+      live_.insert(used_.emplace_back(producer.append("entry", id)));
+    }
+  }
+
   void append() {
+    if (scattered_ && below(4) != 0) return append_scattered();
     if (below(2) == 0) stream_->set_top({Id{used_.back().ms + 1, 0}});
     Ids ids(some_count());
     stream_->producer().append_batch(std::vector<Payload>(ids.size(), "entry"), ids);
@@ -98,7 +120,7 @@ class GroupModel : public EitherStorageTest {
       ASSERT_LT(at, batch.size());
       ASSERT_EQ(batch[at].id(), id);
       ASSERT_EQ(batch[at].deleted(), !live_.contains(id));
-      if (live_.contains(id)) ++row.deliveries;
+      if (live_.contains(id)) take(id, false);
       ASSERT_EQ(batch[at++].deliveries(), row.deliveries);
     }
     ASSERT_EQ(batch.size(), at);
@@ -119,27 +141,29 @@ class GroupModel : public EitherStorageTest {
     for (const Id id : ids) {
       if (!model().rows.contains(id) && !(force && live_.contains(id))) continue;
       ModelRow& row = model().rows[id];
-      row = {"", row.deliveries - (silent && row.deliveries != 0 ? 1 : 0)};
+      row = {"", row.deliveries - (silent && row.deliveries != 0 ? 1 : 0), 0, ++turns_};
       ++released;
     }
     ASSERT_EQ(group().nack(ids, {silent ? NackMode::silent : NackMode::fail, {}, force}), released);
   }
 
   /// Gives a pending row to the caller, or drops it if its entry is gone.
-  bool take(Id id, bool just_id) {
+  bool take(Id id, bool just_id, std::uint64_t ms = 0) {
     if (!live_.contains(id)) return model().rows.erase(id), false;
     ModelRow& row = model().rows.at(id);
-    row = {caller_, row.deliveries + (just_id ? 0 : 1)};
+    row = {caller_, row.deliveries + (just_id ? 0 : 1), ms, ++turns_};
     return true;
   }
 
   void claim() {
     const Ids ids = some_ids();
-    const ClaimOptions options{.force = below(4) == 0, .just_id = below(2) == 0};
+    ClaimOptions options{.force = below(4) == 0, .just_id = below(2) == 0};
+    const std::uint64_t ms = below(2) * below(20);
+    if (ms != 0) options.delivered = Time{Millis{ms}};
     Ids expected;
     for (const Id id : ids) {
       if (options.force && live_.contains(id)) model().rows.insert({id, {"", 1}});
-      if (model().rows.contains(id) && take(id, options.just_id)) expected.push_back(id);
+      if (model().rows.contains(id) && take(id, options.just_id, ms)) expected.push_back(id);
     }
     ASSERT_EQ(ids_of(group().claim(caller_, ids, options)), expected);
   }
@@ -160,16 +184,21 @@ class GroupModel : public EitherStorageTest {
     ASSERT_EQ(result.next, it == model().rows.end() ? Id{} : it->first);
   }
 
-  void claim_nacked() {
-    Ids expected;
-    for (auto& [id, row] : model().rows) {
-      if (row.owner.empty() && live_.contains(id) && take(id, false)) expected.push_back(id);
+  /// Nacked rows come in order of release, and then dated ones, the oldest first.
+  void claim_idle() {
+    std::set<std::tuple<std::uint64_t, std::uint64_t, Id>> idle;
+    for (const auto& [id, row] : model().rows) {
+      if ((row.owner.empty() || row.ms != 0) && live_.contains(id))
+        idle.emplace(row.ms, row.turn, id);
     }
-    const IdleClaimed result = group().claim_idle(caller_, 1h, unlimited);
-    Ids ids = ids_of(result.entries);
-    std::ranges::sort(ids);
-    ASSERT_EQ(ids, expected);
-    ASSERT_EQ(result.before.size(), ids.size());
+    const std::size_t count = below(4) == 0 ? unlimited : some_count();
+    Ids expected;
+    for (const auto& [ms, turn, id] : idle) {
+      if (expected.size() < count && take(id, false)) expected.push_back(id);
+    }
+    const IdleClaimed result = group().claim_idle(caller_, 24h * 365, count);
+    ASSERT_EQ(ids_of(result.entries), expected);
+    ASSERT_EQ(result.before.size(), expected.size());
   }
 
   void restore() {
@@ -185,7 +214,7 @@ class GroupModel : public EitherStorageTest {
     for (const auto& [id, row] : std::map(model().rows)) {
       if (row.owner != caller_) continue;
       ++count;
-      model().rows[id].owner.clear();
+      model().rows[id] = {"", row.deliveries, 0, ++turns_};
       if (discard) model().rows.erase(id);
     }
     ASSERT_EQ(discard ? group().discard_consumer(caller_) : group().remove_consumer(caller_),
@@ -234,7 +263,7 @@ class GroupModel : public EitherStorageTest {
     if (choice < 60) return nack();
     if (choice < 68) return claim();
     if (choice < 74) return auto_claim();
-    if (choice < 77) return claim_nacked();
+    if (choice < 77) return claim_idle();
     if (choice < 80) return restore();
     if (choice < 84) return remove_consumer();
     if (choice < 92) return erase(choice % 2 == 0);
@@ -267,6 +296,8 @@ class GroupModel : public EitherStorageTest {
   }
 
   std::mt19937_64 random_;
+  bool scattered_ = false;
+  std::uint64_t turns_ = 0;
   std::optional<Stream> stream_;
   Ids used_;
   std::set<Id> live_;
@@ -277,7 +308,9 @@ class GroupModel : public EitherStorageTest {
 };
 ON_EITHER_STORAGE(GroupModel);
 
-TEST_P(GroupModel, PendingListsAndLagAgreeWithTheModel) { run(model_seed(), 3000); }
+TEST_P(GroupModel, PendingListsAndLagAgreeWithTheModel) { run(model_seed(), 3000, Spread::dense); }
+
+TEST_P(GroupModel, SoDoThoseOfScatteredRows) { run(model_seed(), 3000, Spread::scattered); }
 
 }  // namespace
 }  // namespace shmstream::test
