@@ -11,6 +11,7 @@ from setuptools import Extension, setup  # type: ignore[import]
 from setuptools.command.build_ext import build_ext  # type: ignore[import]
 
 ROOT = Path(__file__).resolve().parent
+(VERSION,) = re.findall(r"project\(shmstream VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
 
 
 class CMakeBuild(build_ext):  # type: ignore[misc]
@@ -40,9 +41,7 @@ class CMakeBuild(build_ext):  # type: ignore[misc]
 
 
 setup(
-    version=re.findall(r"project\(shmstream VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[
-        0
-    ],
+    version=VERSION,
     packages=["shmstream"],
     package_dir={"shmstream": "engine/bindings/python/shmstream"},
     package_data={"shmstream": ["py.typed", "*.pyi"]},

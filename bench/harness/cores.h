@@ -9,8 +9,7 @@
 
 namespace shmbench {
 
-/// Confines this process and its children to the two `cores`, or if none is named, to the first two
-/// that it may use.
+/// Confines this process and its children to the two `cores`: by default, its first two.
 void choose_cores(std::vector<int> cores);
 
 /// Pins the calling thread to chosen core 0 or 1. Threads that it started earlier keep both.

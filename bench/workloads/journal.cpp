@@ -1,5 +1,5 @@
-// Writing to the disk and reading it back. Nothing is pinned: a checkpointer or a server takes the
-// other core.
+// Writing to the disk and reading it back.
+// Nothing is pinned: a checkpointer or a server takes the other core.
 
 #include "harness/process.h"
 #include "workloads/workloads.h"

@@ -57,8 +57,7 @@ struct Ledger {
   bool ids_covered = true;
 };
 
-/// Calls `visit(platter, ledger, moment)` for each moment of a run from `from` on, until the test
-/// has failed.
+/// Calls `visit(platter, ledger, moment)` for each moment from `from` on, until the test fails.
 void replay(const Recorder& machine, const Ledger& ledger, Moment from,
             const std::function<void(const Platter&, const Ledger&, Moment)>& visit);
 

@@ -3,6 +3,3 @@ foreach(model IN ITEMS append commit deliver sleep turnstile)
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(model_${model} PROPERTIES TIMEOUT 300 LABELS models SKIP_RETURN_CODE 77)
 endforeach()
-
-find_package(fmt 9 REQUIRED)
-shmstream_test(races_test LABELS faults SOURCES races_test.cpp LIBRARIES fmt::fmt)

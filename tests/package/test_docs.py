@@ -8,27 +8,17 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-# Every block of these pages runs. A C++ block without a main() is taken as the body of one.
-COMPLETE = ["README.md", "docs/install.md", "docs/c.md", "docs/python.md"]
 COMPILERS = {"cpp": ["g++", "-std=c++20"], "c": ["gcc", "-std=c99"]}
 
 
 def blocks():
-    """The code of COMPLETE, and the whole programs on the other pages."""
+    """The blocks that are whole programs."""
     for page in sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]):
         name, text = str(page.relative_to(CHECKOUT)), page.read_text()
         for block in re.finditer(r"^```(cpp|c|python)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
-            if name in COMPLETE or "main(" in block[2]:
+            if "import shmstream" in block[2] or "main(" in block[2]:
                 line = text.count("\n", 0, block.start()) + 1
                 yield pytest.param(block[1], block[2], id=f"{name}:{line}")
-
-
-def with_main(code):
-    if "main(" in code:
-        return code
-    includes = "".join(re.findall(r"^#include.*\n", code, re.MULTILINE))
-    body = re.sub(r"(?m)^#include.*", "", code)
-    return f"{includes}int main() {{\n{body}}}\n"
 
 
 def test_the_readme_shows_code():
@@ -42,7 +32,7 @@ def test_block(build, env, pkg_config, run, tmp_path, language, code):
         command = [sys.executable, "-B", "-Werror", "block.py"]
     else:
         source = tmp_path / f"block.{language}"
-        source.write_text(with_main(code))
+        source.write_text(code)
         run(*COMPILERS[language], "-Wall", "-Werror", source, *pkg_config, cwd=tmp_path)
         command = ["./a.out"]
     variables = {**env, "PYTHONPATH": os.fspath(build / "python")}

@@ -119,7 +119,7 @@ void bind_batch(py::module_& module) {
       .def("__repr__",
            [](const HeldBatch& self) { return "<Batch of " + std::to_string(self.size()) + ">"; })
       .def_property_readonly("missed", missed_by, "How many entries were dropped before these.")
-      .def("data", data_of, "Each entry's field `data`. The fastest way through plain entries.")
+      .def("data", data_of, "Each entry's field `data`.")
       .def("ids", batch_ids, "Each entry's ID.")
       .def(
           "ack",

@@ -81,8 +81,7 @@ bool wait_until_durable(const Stream& stream, py::handle entry, double timeout) 
 }
 
 void sync_stream(const Stream& stream, double timeout) {
-  // A sync that timed out starts again from nothing, so the slices must grow to outlast a slow
-  // disk.
+  // A sync that timed out starts afresh, so the slices must grow to outlast a slow disk.
   Timeout patience = Millis{50};
   std::optional<Error> timed_out;
   const bool synced = in_slices(timeout, [&](Timeout) {
