@@ -133,12 +133,14 @@ def test_doctors_command_gets_entries_to_disk(ctl, check):
     assert checks(ctl) == []
 
 
-def test_doctor_warns_of_an_unserved_group_and_of_dead_letters(ctl):
-    ctl("produce", "s", stdin="a\n")
-    ctl("consume", "s", "-g", "idle", "--count", 0)
+@pytest.mark.parametrize("name", ["s", 240 * "n"], ids=["short", "too long for the suffix"])
+def test_doctor_warns_of_an_unserved_group_and_of_dead_letters(ctl, name):
+    ctl("produce", name, stdin="poison\n")
+    ctl("consume", name, "-g", "idle", "--count", 0)
     failing = ["--exec", "false", "--max-deliveries", 1, "--retry-delay", "0"]
-    ctl("consume", "s", "-g", "failing", *failing, "--idle-exit", "50ms")
+    ctl("consume", name, "-g", "failing", *failing, "--idle-exit", "50ms")
     assert checks(ctl) == ["group-unserved", "dead-letters"]
+    assert "poison" in ctl.shell(finding(ctl, "dead-letters")["fixes"][0]["command"])
 
 
 def test_doctor_finds_a_data_directory_that_does_not_match(ctl):

@@ -181,9 +181,9 @@ class StreamExamination {
   void check_dead_letters() {
     if (status_.dead_letters == 0) return;
     add(warning, "dead-letters",
-        fmt::format("{} failed too often and went to '{}:dead'",
-                    format_entries(status_.dead_letters), info_.name),
-        {{"Look at them", command_for(location_, "tail", info_.name + ":dead")},
+        fmt::format("{} failed too often and went to '{}'", format_entries(status_.dead_letters),
+                    status_.dead_letter_name),
+        {{"Look at them", command_for(location_, "tail", status_.dead_letter_name)},
          {"Put them back", command("requeue")}});
   }
 

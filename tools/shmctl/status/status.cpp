@@ -87,6 +87,7 @@ StreamStatus status_of(const Stream& stream, const Location& location) {
   for (const shmstream::ProcessInfo& process : stream.processes()) {
     status.processes.push_back(inspect_process(process, status.info.path));
   }
+  status.dead_letter_name = stream.dead_letter_name();
   status.dead_letters = count_dead_letters(stream, location);
   return status;
 }

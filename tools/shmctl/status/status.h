@@ -34,7 +34,8 @@ struct StreamStatus {
   std::vector<GroupStatus> groups;
   /// Without this one.
   std::vector<ProcessStatus> processes;
-  /// The length of its dead-letter stream.
+  /// The name and the length of its dead-letter stream.
+  std::string dead_letter_name;
   std::uint64_t dead_letters = 0;
   shmstream::Time taken;
 
