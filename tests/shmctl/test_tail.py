@@ -98,7 +98,7 @@ def test_an_overtaken_follower_says_exactly_what_it_missed(ctl):
 
 
 def test_a_blocked_tail_pins_nothing_and_still_stops(ctl):
-    ctl("produce", "s", stdin=ctl.numbers(200_000))
+    ctl("produce", "s", stdin=ctl.numbers(500_000))
     blocked = ctl.start("tail", "s", "--from", 0)
     ctl.line_from(blocked.stdout)
     ctl.until(lambda: [p["pins"] for p in ctl.json("info", "s")["processes"]] == [0])

@@ -47,8 +47,8 @@ class Driver:
     def json(self, *words, **options):
         return json.loads(self(*words, "--json", **options))
 
-    def start(self, *words):
-        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    def start(self, *words, **streams):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE) | streams
         self.children.append(
             subprocess.Popen(
                 self._command(words), env=self.env, cwd=self.folder, text=True, **pipes

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import subprocess
 
 import pytest
 from driver import eventually, numbered
@@ -152,12 +151,7 @@ def test_many_pending_rows_in_a_consumed_stream(ctl):
 def test_a_backup_of_a_live_stream_owes_every_entry_not_yet_handled(ctl, tmp_path):
     ctl("create", "s", "--retain", "consumed")
     with open(tmp_path / "handled", "w") as handled:
-        consumer = subprocess.Popen(
-            [ctl.program, "consume", "s", "--group", "g", "--batch", "7"],
-            env=ctl.env,
-            stdout=handled,
-        )
-    ctl.children.append(consumer)
+        ctl.start("consume", "s", "--group", "g", "--batch", 7, stdout=handled)
     producer = ctl.start("produce", "s")
     eventually(lambda: "g" in ctl("XINFO", "GROUPS", "s").split())
     for turn in range(3):

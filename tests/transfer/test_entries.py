@@ -1,13 +1,14 @@
 """Export, and the import of what it writes."""
 
 import base64
+import itertools
 import json
 import random
-import select
 import signal
+import socket
 
 import pytest
-from driver import PATIENCE, eventually, jsonl, numbered
+from driver import eventually, jsonl, numbered
 
 
 def encoded(data):
@@ -62,6 +63,17 @@ def test_any_bytes_survive_a_round_trip(ctl):
     assert ctl("export", "copy") == first
 
 
+def test_each_special_byte_is_found_at_each_place(ctl):
+    bytes_and_places = itertools.product(range(256), range(17))
+    values = [
+        place * b"a" + bytes([byte]) + (16 - place) * b"~" for byte, place in bytes_and_places
+    ]
+    lines = [{"id": f"{n}-0", "fields": {"v": encoded(v)}} for n, v in enumerate(values, 1)]
+    ctl("import", "s", input=jsonl(lines))
+    assert ctl("export", "s").replace("\n", "").isprintable()
+    assert [decoded(fields["v"]) for fields in ctl.fields()] == values
+
+
 def test_a_backlog_on_disk_and_a_part_of_it(ctl):
     ctl("import", "s", "--memory", "1M", "--timeout", "forever", input=numbered(1, 100_000))
     ctl.reboot()
@@ -101,11 +113,15 @@ def test_files_that_cannot_be_used(ctl):
 def test_a_stalled_export_holds_nothing_back_and_owns_up_to_a_gap(ctl):
     ctl("create", "s", "--storage", "memory", "--retain", "latest", "--memory", "1M")
     ctl("import", "s", input=numbered(1, 15_000))
-    export = ctl.start("export", "s")
-    # Its first write is larger than the pipe, so it stands still until that is read.
-    assert select.select([export.stdout], [], [], PATIENCE)[0]
-    ctl("import", "s", input=numbered(15_001, 100_000))
-    lines = list(export.stdout)
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        # Its first write is larger than this, so it stands still until that is read.
+        theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+        export = ctl.start("export", "s", stdout=theirs)
+        theirs.close()
+        ours.recv(1, socket.MSG_PEEK)
+        ctl("import", "s", input=numbered(15_001, 100_000))
+        lines = list(ours.makefile())
     assert export.wait() == 0
     assert "before the export reached them" in export.stderr.read()
     start = int(json.loads(lines[0])["fields"]["n"])

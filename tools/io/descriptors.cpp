@@ -20,4 +20,6 @@ void raise_descriptor_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+void widen_pipe(int fd) { fcntl(fd, F_SETPIPE_SZ, wide_pipe_size); }
+
 }  // namespace shmctl

@@ -10,19 +10,14 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "tools/io/descriptors.h"
 #include "tools/io/stop.h"
 #include "tools/text/units.h"
 
 namespace shmctl {
-namespace {
-
-/// Large enough to hide the system call, small enough to stay in the cache.
-constexpr std::size_t line_read_size = std::size_t{128} << 10U;
-
-}  // namespace
 
 LineReader::LineReader(int fd, const LineOptions& options)
-    : fd_(fd), options_(options), buffer_(2 * line_read_size) {}
+    : fd_(fd), options_(options), buffer_(2 * options.read_size) {}
 
 std::span<const std::string_view> LineReader::read() {
   first_line_number_ += lines_.size();
@@ -53,12 +48,13 @@ void LineReader::fill() {
     scanned_ -= begin_;
     begin_ = 0;
   }
-  if (buffer_.size() - end_ < line_read_size) buffer_.resize(end_ + line_read_size);
-  const ssize_t count = ::read(fd_, buffer_.data() + end_, line_read_size);
+  if (buffer_.size() - end_ < options_.read_size) buffer_.resize(end_ + options_.read_size);
+  const ssize_t count = ::read(fd_, buffer_.data() + end_, options_.read_size);
   if (count < 0) {
     if (errno == EINTR || errno == EAGAIN) return;
     throw std::system_error(errno, std::generic_category(), "cannot read the input");
   }
+  if (count == usual_pipe_size) widen_pipe(fd_);
   ended_ = count == 0;
   end_ += static_cast<std::size_t>(count);
   bytes_read_ += static_cast<std::uint64_t>(count);

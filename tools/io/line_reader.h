@@ -15,6 +15,8 @@ struct LineOptions {
   std::size_t max_line = shmstream::limits::entry_size;
   /// Drop a leading byte order mark, and a carriage return at the end of a line.
   bool text = true;
+  /// The most to read at once. This hides the system call, and stays in the cache.
+  std::size_t read_size = std::size_t{128} << 10U;
 };
 
 /// Splits a descriptor that it does not own into lines, many for each system call, and never holds

@@ -8,7 +8,9 @@
 #include <cstdio>
 #include <limits>
 #include <system_error>
+#include <utility>
 
+#include "tools/io/descriptors.h"
 #include "tools/io/stop.h"
 #include "tools/text/escape.h"
 
@@ -30,6 +32,11 @@ Output::Output(int fd) : fd_(fd), terminal_(isatty(fd) != 0) {}
 void Output::flush() {
   print(buffer_.view(), fd_);
   buffer_.clear();
+}
+
+void Output::flush_large() {
+  if (!std::exchange(widened_, true)) widen_pipe(fd_);
+  flush();
 }
 
 void Output::check_open() const {

@@ -39,7 +39,7 @@ class Output {
   /// For formatting in place: append to it, then call flush_if_large().
   [[nodiscard]] Buffer& buffer() { return buffer_; }
   void flush_if_large() {
-    if (buffer_.size() >= large) flush();
+    if (buffer_.size() >= large) flush_large();
   }
 
   /// Throws OutputClosed, or std::system_error for a full disk and the like.
@@ -50,8 +50,11 @@ class Output {
  private:
   static constexpr std::size_t large = std::size_t{64} << 10U;
 
+  void flush_large();
+
   int fd_;
   bool terminal_;
+  bool widened_ = false;
   Buffer buffer_;
 };
 

@@ -3,23 +3,38 @@
 #include <fmt/core.h>
 #include <modp_b64.h>
 
+#include <array>
 #include <boost/locale/utf.hpp>
 #include <cstdint>
+#include <cstring>
 
 #include "tools/text/escape.h"
 
 namespace shmctl {
 namespace {
 
-/// Printable ASCII that JSON takes as it is. It has no early exit, so that it is vectorised.
-bool is_bare(std::string_view bytes) {
-  std::uint8_t special = 0;
-  for (const char byte : bytes) {
-    special |= static_cast<std::uint8_t>(static_cast<std::uint8_t>(byte - ' ') > '~' - ' ');
-    special |= static_cast<std::uint8_t>(byte == '"');
-    special |= static_cast<std::uint8_t>(byte == '\\');
-  }
-  return special == 0;
+/// For each byte, whether it is printable ASCII that JSON takes as it is.
+constexpr auto bare_bytes = [] {
+  std::array<bool, 256> bare{};
+  for (char byte = ' '; byte <= '~'; ++byte) bare.at(byte) = byte != '"' && byte != '\\';
+  return bare;
+}();
+
+/// The same for eight bytes at once. A subtraction borrows into the top bit of a byte that is too
+/// small, and an addition carries into that of one that is too large.
+bool are_bare(const char* bytes) {
+  constexpr std::uint64_t each = 0x0101010101010101;
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  const std::uint64_t flags = word | (word + each) | (word - each * ' ') |
+                              ((word ^ each * '"') - each) | ((word ^ each * '\\') - each);
+  return (flags & each * 0x80) == 0;
+}
+
+const char* skip_bare(const char* next, const char* end) {
+  while (end - next >= 8 && are_bare(next)) next += 8;
+  while (next != end && bare_bytes[static_cast<unsigned char>(*next)]) ++next;
+  return next;
 }
 
 void append_escape(Buffer& out, std::uint32_t code) {
@@ -33,36 +48,27 @@ void append_escape(Buffer& out, std::uint32_t code) {
   }
 }
 
-/// False, with `out` left half written, unless the bytes are UTF-8 with no NUL.
-bool append_escaped(Buffer& out, std::string_view bytes) {
-  namespace utf = boost::locale::utf;
-  const char* const end = bytes.data() + bytes.size();
-  const char* unwritten = bytes.data();
-  for (const char* next = unwritten; next != end;) {
-    const char* const start = next;
-    const utf::code_point code = utf::utf_traits<char>::decode(next, end);
-    if (code == 0 || code == utf::illegal || code == utf::incomplete) return false;
-    if (!is_harmless(code) || code == '"' || code == '\\') {
-      out += {unwritten, start};
-      append_escape(out, code);
-      unwritten = next;
-    }
-  }
-  out += {unwritten, end};
-  return true;
-}
-
 }  // namespace
 
 bool append_text_json(Buffer& out, std::string_view bytes) {
-  const std::size_t start = out.size();
+  namespace utf = boost::locale::utf;
+  const std::size_t size_before = out.size();
+  const char* const end = bytes.data() + bytes.size();
+  const char* unwritten = bytes.data();
   out += '"';
-  if (is_bare(bytes)) {
-    out += bytes;
-  } else if (!append_escaped(out, bytes)) {
-    out.truncate(start);
-    return false;
+  for (const char* next = unwritten; (next = skip_bare(next, end)) != end;) {
+    const char* const start = next;
+    const utf::code_point code = utf::utf_traits<char>::decode(next, end);
+    if (code == 0 || code == utf::illegal || code == utf::incomplete) {
+      out.truncate(size_before);
+      return false;
+    }
+    if (code > '~' && is_harmless(code)) continue;
+    out += {unwritten, start};
+    append_escape(out, code);
+    unwritten = next;
   }
+  out += {unwritten, end};
   out += '"';
   return true;
 }

@@ -29,11 +29,16 @@ std::string excerpt(std::string_view text) {
 
 /// The value as it was written or, unless it is a scalar, its first character.
 std::string_view token_of(json::value& value) {
-  const std::string_view token = value.raw_json_token();
-  return token.substr(0, token.find_last_not_of(" \t\r") + 1);
+  std::string_view token = value.raw_json_token();
+  while (token.ends_with(' ') || token.ends_with('\t') || token.ends_with('\r'))
+    token.remove_suffix(1);
+  return token;
 }
 
-bool is_nested(std::string_view token) { return token == "{" || token == "["; }
+bool is_nested(json::value& value) {
+  const char first = *value.raw_json_token().data();
+  return first == '{' || first == '[';
+}
 
 /// Checks a value that is neither a string nor nested, and returns its text.
 std::string_view literal_of(json::value& value) {
@@ -94,7 +99,7 @@ class RecordParser::Walker {
     bool id = false;
     bool fields = false;
     walk(line, [&](std::string_view key, json::value value) {
-      const bool nested = is_nested(token_of(value));
+      const bool nested = is_nested(value);
       header |= key == backup_header && nested;
       id |= key == "id";
       fields |= key == "fields" && nested;
@@ -108,7 +113,7 @@ class RecordParser::Walker {
 
   std::span<const shmstream::Field> plain(std::string_view line) {
     walk(line, [&](std::string_view key, json::value value) {
-      fields_.push_back({key, is_nested(token_of(value)) ? nested_text(value) : scalar(value)});
+      fields_.push_back({key, is_nested(value) ? nested_text(value) : scalar(value)});
     });
     if (fields_.empty()) throw BadLine("the object is empty, and an entry needs a field");
     return fields_;
@@ -122,7 +127,7 @@ class RecordParser::Walker {
         id = id_of(value);
       } else if (key == "deliveries") {
         check_value(value, 1);
-      } else if (section.empty() && !key.empty() && is_nested(token_of(value))) {
+      } else if (section.empty() && !key.empty() && is_nested(value)) {
         section = key;
         read_fields(value);
       } else {
@@ -213,10 +218,9 @@ class RecordParser::Walker {
 
   /// A scalar, or {"base64":"..."}.
   std::string_view bytes_of(json::value& value) {
-    const std::string_view token = token_of(value);
-    if (!is_nested(token)) return scalar(value);
+    if (!is_nested(value)) return scalar(value);
     std::optional<std::string_view> bytes;
-    if (token == "{") {
+    if (token_of(value) == "{") {
       for (json::field field : value.get_object()) {
         const bool expected = !bytes && field.key() == "base64";
         bytes = expected ? std::optional{decode(field.value().get_string())} : std::nullopt;

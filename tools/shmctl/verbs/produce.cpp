@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "tools/io/descriptors.h"
 #include "tools/io/feeder.h"
 #include "tools/io/line_reader.h"
 #include "tools/io/output.h"
@@ -65,7 +66,9 @@ class ProduceVerb final : public Verb {
  private:
   void copy_input(Feeder& feeder) {
     const Stream& stream = feeder.stream();
-    LineReader input{STDIN_FILENO, {.max_line = stream.info().max_entry_size, .text = text_}};
+    LineOptions how{.max_line = stream.info().max_entry_size, .text = text_};
+    if (sync_) how.read_size = wide_pipe_size;  // All that arrives during one sync shares the next.
+    LineReader input{STDIN_FILENO, how};
     ProgressMeter meter{name_};
     const bool metered = !print_ids_ && isatty(STDIN_FILENO) == 0;
     std::vector<Payload> payloads;
