@@ -44,7 +44,7 @@ def test_only_a_dead_socket_is_replaced(run, shmctl, env, gateway):
 
 def test_tcp_needs_a_password(run, serve, tmp_path):
     assert "--no-password" in run("serve", "--port", "0", status=2).stderr
-    (tmp_path / "password").write_bytes(b"\xef\xbb\xbfopen sesame\r\n")
+    (tmp_path / "password").write_bytes(b"\xef\xbb\xbfopen sesame \r\n")
     gateway = serve("--port", 0, "--password-file", tmp_path / "password")
     assert gateway.tcp[0] == "127.0.0.1"
     r = gateway.connect(gateway.tcp)

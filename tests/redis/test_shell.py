@@ -91,6 +91,7 @@ def test_a_script_as_an_editor_saves_it(run):
         == "1-0\n1\nOK\n"
     )
     assert "unbalanced quotes" in run(input='XADD s 2 f "v\n', status=1).stdout
+    assert "bare CR" in run(input="XADD s 2 f v\rXLEN s\r", status=1).stdout
     assert "inside MULTI" in run(input="MULTI\nXADD s 3 f v\n", status=1).stderr
     assert run("XLEN", "s").stdout == "1\n"
 

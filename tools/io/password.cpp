@@ -21,8 +21,10 @@ std::optional<std::string> read_password(const std::string& path, const char* va
   try {
     LineReader reader{file.fd(), {.max_line = longest}};
     const auto lines = reader.read();
-    if (lines.empty() || lines.front().empty()) throw std::runtime_error("its first line is empty");
-    return std::string{lines.front()};
+    std::string_view line = lines.empty() ? "" : lines.front();
+    line = line.substr(0, line.find_last_not_of(" \t") + 1);
+    if (line.empty()) throw std::runtime_error("its first line is empty");
+    return std::string{line};
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("{} holds no password: {}", path, error.what()));
   }

@@ -5,8 +5,8 @@
 
 namespace shmctl {
 
-/// The first line of the file at `path`, however an editor saved it. With no path, the value of the
-/// environment's `variable`, unless that is missing or empty.
+/// The first line of the file at `path`, however an editor saved it, without blanks at its end.
+/// With no path, the value of the environment's `variable`, unless that is missing or empty.
 std::optional<std::string> read_password(const std::string& path, const char* variable);
 
 }  // namespace shmctl

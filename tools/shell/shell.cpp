@@ -54,12 +54,18 @@ bool Shell::run(Args args) {
 }
 
 bool Shell::run_line(std::string_view line) {
-  const auto words = splitter_.split(line);
+  // Taken as a blank, it would make one command of several.
+  const bool bare_cr =
+      line.substr(0, line.find_last_not_of(" \t\r") + 1).find('\r') != std::string_view::npos;
+  const auto words = bare_cr ? std::nullopt : splitter_.split(line);
   if (words && !words->empty()) return run(*words);
   verbatim_ = false;
   session_.reply().buffer().clear();
-  if (!words) session_.reply().error("ERR Invalid argument(s): unbalanced quotes");
-  return words.has_value();
+  if (words) return true;
+  session_.reply().error(bare_cr
+                             ? R"(ERR the lines end in a bare CR: convert them with `tr '\r' '\n'`)"
+                             : "ERR Invalid argument(s): unbalanced quotes");
+  return false;
 }
 
 void Shell::finish_wait() {
