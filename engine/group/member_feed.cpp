@@ -69,7 +69,6 @@ void MemberFeed::leave() noexcept {
 void MemberFeed::survey() {
   // Waking a few costs no more than waking them in turn, and is quicker.
   constexpr std::uint32_t most_woken_together = 4;
-  bool has_peers = false;
   do {
     session().transact([&](Transaction& tx) {
       const GroupState group(tx, session().region(), group_);
@@ -78,14 +77,14 @@ void MemberFeed::survey() {
       seen_ = group.record().cursor;
       next_due_ms_ = redelivery_.next_due(group);
       single_chance_ = details.max_deliveries == 1 && !no_ack_;
-      has_peers = details.tied_members > 1;
+      has_peers_ = details.tied_members > 1;
       set_team(details.tied_members > most_woken_together ? group_.ref.index : 0);
       others_hold_rows_ = false;
-      if (!has_peers || pending.size == pending.released_size) return;
+      if (!has_peers_ || pending.size == pending.released_size) return;
       const Ref<Member> me = group.find_member(caller_);
       others_hold_rows_ = pending.size - pending.released_size > (me ? tx.get(me).pending : 0);
     });
-  } while (has_peers && watch_.look(session(), others_hold_rows_));
+  } while (has_peers_ && watch_.look(session(), others_hold_rows_));
 }
 
 void MemberFeed::fetch(Loan& loan, std::size_t max) {
@@ -104,6 +103,8 @@ void MemberFeed::fetch(Loan& loan, std::size_t max) {
     } else if (deliver_new(session(), cursor(), seen_,
                            {group_, caller_, single_chance_ ? 1 : max, no_ack_, until()}, loan)) {
       if (no_ack_) note_done(cursor().position());
+      if (has_peers_ && !loan.empty())
+        team_pace().note_turn(seen_.position, cursor().position(), loan.size() < max);
       return;
     }
   }

@@ -58,6 +58,7 @@ class MemberFeed final : public Feed {
 
   GroupCursor seen_{};
   std::uint64_t next_due_ms_ = 0;
+  bool has_peers_ = false;
   bool others_hold_rows_ = false;
   /// Every delivery is the last, and so must come alone.
   bool single_chance_ = false;

@@ -122,6 +122,10 @@ bool Feed::await(shm::Deadline& deadline, bool in_team, Look&& look) {
       spin_budget_ = longest_spin;
       return true;
     }
+    if (adaptive && team_pace_.hot()) {
+      TeamPace::nap(deadline.remaining());
+      continue;
+    }
     if (manner_.wait != Wait::spin) {
       cursor_.set_lingering(false);
       shm::Deadline soon(adaptive ? 2 * longest_spin : Timeout::zero());
@@ -187,6 +191,9 @@ Batch Feed::read(const ReadRequest& request) {
                            "a read's maximum must be at least 1, and not below its minimum");
   }
   shm::Deadline deadline(request.timeout);
+  if (team_pace_.spare() && manner_.wait == Wait::adaptive) [[unlikely]] {
+    TeamPace::nap(deadline.remaining());
+  }
   if (request.min > 1) await_backlog(request.min, deadline);
   const bool lags = hot_ && request.timeout > Timeout::zero();
   cursor_.set_keeping_back(lags && request.min <= 1);

@@ -13,6 +13,7 @@
 #include "engine/log/doorbell.h"
 #include "engine/log/loan.h"
 #include "engine/log/session.h"
+#include "engine/log/team_pace.h"
 
 namespace shmstream::engine {
 
@@ -65,6 +66,7 @@ class Feed {
   }
   /// Feeds of one team share their entries, and so are woken one at a time. Zero is no team.
   void set_team(std::uint32_t team) { team_ = team; }
+  [[nodiscard]] TeamPace& team_pace() { return team_pace_; }
   [[nodiscard]] Session& session() { return session_; }
   [[nodiscard]] Cursor& cursor() { return cursor_; }
   /// The end of what this feed may read.
@@ -94,6 +96,7 @@ class Feed {
   /// When a read last drained several slots, and whether they had come very fast.
   std::uint64_t drained_at_ = 0;
   bool hot_ = false;
+  TeamPace team_pace_;
   std::uint32_t team_ = 0;
   /// The team in whose queue this read has waited.
   std::uint32_t queued_in_ = 0;
