@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/api/group_handle.h"
 #include "engine/api/opening.h"
 
@@ -29,10 +31,40 @@ Stream open_dead_letters(const Stream& origin, const Attachment& attachment) {
   return HandleAccess::stream(std::move(opened));
 }
 
+/// Searches the stream itself, as later letters may have pushed this one's key out of its window.
+bool has_letter(const Stream& letters, std::span<const Field> fields, Id origin) {
+  constexpr std::size_t letters_per_read = 1024;
+  const auto same_field = [](const Field& a, const Field& b) {
+    return a.name == b.name && (a.value == b.value || a.name == dead_letter::deliveries_field);
+  };
+  const auto same_letter = [&](const Entry& letter) {
+    return std::ranges::equal(fields, letter, same_field);
+  };
+  // A letter is no older than its entry, unless the entry was given an ID in the future.
+  const Id first = origin.ms <= letters.top_id().ms ? Id{origin.ms, 0} : Id::min();
+  Reader reader = letters.reader({.from = From::id(first), .on_gap = OnGap::report});
+  while (const Batch batch = reader.try_read(letters_per_read)) {
+    if (std::any_of(batch.begin(), batch.end(), same_letter)) return true;
+  }
+  return false;
+}
+
+void append_letter(const Stream& letters, std::span<const Field> fields, const GroupHandle& group,
+                   std::string_view id) {
+  // A letter that was put back and has failed again has the same key as its deleted forerunner.
+  Producer producer = letters.producer();
+  std::string key = fmt::format("{:x} {}", group.attachment->region().charter().identity, id);
+  for (;;) {
+    const Appended letter = producer.append_once(fields, {group.key.name, key});
+    if (!letter.duplicate || !letters.range(letter.id, letter.id).empty()) return;
+    key = fmt::format("{} {}", id, letter.id.str());
+  }
+}
+
 }  // namespace
 
 DeadLetterSink dead_letter_sink(const GroupHandle& group) {
-  return [group, target = std::optional<Stream>{}](const Entry& entry) mutable {
+  return [group, target = std::optional<Stream>{}](const Entry& entry, bool repeated) mutable {
     const Stream origin = HandleAccess::stream(group.attachment);
     if (!target || target->gone()) target = open_dead_letters(origin, *group.attachment);
     const std::string id = entry.id().str();
@@ -43,14 +75,8 @@ DeadLetterSink dead_letter_sink(const GroupHandle& group) {
                               {dead_letter::deliveries_field, deliveries}};
     for (const Field& field : entry) fields.push_back(field);
 
-    // A letter that was put back and has failed again has the same key as its deleted forerunner.
-    Producer producer = target->producer();
-    std::string key = fmt::format("{:x} {}", group.attachment->region().charter().identity, id);
-    for (;;) {
-      const Appended letter = producer.append_once(fields, {group.key.name, key});
-      if (!letter.duplicate || !target->range(letter.id, letter.id).empty()) break;
-      key = fmt::format("{} {}", id, letter.id.str());
-    }
+    if (!repeated || !has_letter(*target, fields, entry.id()))
+      append_letter(*target, fields, group, id);
     target->sync();
   };
 }

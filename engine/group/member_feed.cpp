@@ -126,7 +126,7 @@ void MemberFeed::move_dead_letter(const Run& row) {
   fetch_rows(session(), {&row, 1}, true, loan);
   const Entry& entry = loan.entries().front();
   try {
-    if (!entry.deleted()) dead_letters_(entry);
+    if (!entry.deleted()) dead_letters_(entry, row.moving);
   } catch (const Error&) {
     settle(loan.entries(), {Settlement::Kind::nack, retry_after});
     throw;

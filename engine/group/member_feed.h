@@ -14,7 +14,8 @@
 namespace shmstream::engine {
 
 /// Stores an entry safely in the dead-letter stream, once however often it is called, or throws.
-using DeadLetterSink = std::function<void(const Entry&)>;
+/// `repeated` says that an earlier move of it was begun.
+using DeadLetterSink = std::function<void(const Entry&, bool repeated)>;
 
 /// The engine of a Consumer.
 class MemberFeed final : public Feed {

@@ -75,8 +75,9 @@ Redelivery::Outcome Redelivery::take(Session& session, const GroupKey& key, cons
       return true;
     }
     if (most != 0 && rows.deliveries >= most) {
-      group.rows().deliver(rows, member, now, rows.deliveries);
       progress.outcome.dead_letter = rows;
+      rows.moving = true;
+      group.rows().deliver(rows, member, now, rows.deliveries);
       return false;
     }
     if (no_ack) {

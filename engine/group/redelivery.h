@@ -17,7 +17,7 @@ class Redelivery {
   struct Outcome {
     /// Rows whose entries had been trimmed. They are dropped.
     std::uint64_t missed = 0;
-    /// A row that has failed too often. The caller now owns it, and is to move it.
+    /// A row that has failed too often, as it was. The caller now owns it, and is to move it.
     Run dead_letter;
   };
 

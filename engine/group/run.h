@@ -54,6 +54,8 @@ struct Run {
   Stamp stamp;
   Ref<Member> owner;
   std::uint32_t deliveries = 0;
+  /// Someone has begun to move it to the dead letters, and so it may be there already.
+  bool moving = false;
 
   /// `count` consecutive rows.
   static Run ending_at(Id last, Position position, std::uint32_t count = 1) {
@@ -107,8 +109,9 @@ struct Run {
   bool absorb(const Run& later) {
     const Run mine = tight();
     const std::uint64_t step = later.last.seq - mine.last.seq;
-    if (owner != later.owner || deliveries != later.deliveries || last.ms != later.last.ms ||
-        later.position - mine.position != step || step >= max_rows - mine.reach()) {
+    if (owner != later.owner || deliveries != later.deliveries || moving != later.moving ||
+        last.ms != later.last.ms || later.position - mine.position != step ||
+        step >= max_rows - mine.reach()) {
       return false;
     }
     last = later.last;

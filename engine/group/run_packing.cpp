@@ -19,6 +19,9 @@ enum Flag : std::uint8_t {
   is_released = 1U << 7U,
 };
 
+/// Run::moving is rare, and so goes above the count of deliveries.
+constexpr std::uint64_t moving_bit = std::uint64_t{1} << 32U;
+
 void put_difference(std::uint8_t*& at, std::uint64_t difference) {
   std::uint64_t zigzag = difference << 1U ^ -(difference >> 63U);
   for (; zigzag >= 0x80; zigzag >>= 7U) *at++ = static_cast<std::uint8_t>(zigzag | 0x80U);
@@ -49,7 +52,7 @@ std::uint8_t* put_run(std::uint8_t* start, const Run& run, Fields& fields) {
   put(stamp_differs, fields.stamp_ms, run.stamp.ms() - (run.owner ? run.last.ms : 0));
   put(order_differs, fields.order_less_position, run.stamp.order() - position);
   put(owner_differs, fields.owner, run.owner.index);
-  put(deliveries_differ, fields.deliveries, run.deliveries);
+  put(deliveries_differ, fields.deliveries, run.deliveries | (run.moving ? moving_bit : 0));
   if (run.mask != 1) {
     flags |= has_mask;
     std::memcpy(at, &run.mask, sizeof run.mask);
@@ -108,6 +111,7 @@ bool RunReader::next(Run& run) {
   run.stamp = Stamp::at(stamp_ms, take(order_differs, fields.order_less_position) + position);
   run.owner = {static_cast<std::uint32_t>(take(owner_differs, fields.owner))};
   run.deliveries = static_cast<std::uint32_t>(take(deliveries_differ, fields.deliveries));
+  run.moving = (fields.deliveries & moving_bit) != 0;
   run.mask = 1;
   if ((flags & has_mask) != 0) {
     std::memcpy(&run.mask, at, sizeof run.mask);

@@ -1,4 +1,4 @@
-// A case that needs a process which was attached before the fault.
+// Cases that need a process which was attached before the fault.
 
 #include <gtest/gtest.h>
 
@@ -29,6 +29,30 @@ TEST(Exhaustion, ADeliveryFreesWhatADeadDestroyerLeft) {
   while (stream.find_group("hoarder")) destroyer.execute();
   destroyer.kill();
   EXPECT_EQ(describe(consumer.try_read(1)), "1");
+}
+
+TEST(DeadLetter, AMoveThatAKillInterruptedIsNotDoubledAfterManyOthers) {
+  constexpr Tag count = 300;
+  const test::Sandbox sandbox;
+  const Stream stream = sandbox.open(stream_name, {.storage = Storage::memory});
+  const Stream letters = sandbox.open(stream.dead_letter_name(), {.storage = Storage::memory});
+  const Group group = stream.group(group_name);
+  for (Tag tag = 0; tag < count; ++tag) {
+    const Id id = stream.producer().append(sample(tag));
+    (void)group.read_new("earlier", 1);
+    group.nack({&id, 1}, {.mode = NackMode::fatal});
+  }
+
+  Tracee mover(sandbox.location().dir, [&] {
+    Consumer consumer = group.consumer("mover");
+    stepped([&] { return consumer.try_read(1).size(); });
+  });
+  while (letters.length() == 0) mover.execute();
+  mover.kill();
+  // Its row is released behind all the others.
+  EXPECT_FALSE(group.consumer("survivor").try_read(1));
+  EXPECT_EQ(group.info().pending, 0U);
+  EXPECT_EQ(letters.length(), count);
 }
 
 }  // namespace
