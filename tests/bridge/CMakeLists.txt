@@ -1,1 +1,2 @@
-shmstream_pytest(bridge . PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/tests/transfer)
+set(tests ${PROJECT_SOURCE_DIR}/tests)
+shmstream_pytest(bridge . PYTHONPATH=${tests}/bridge:${tests}/transfer:${tests}/support)

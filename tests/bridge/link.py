@@ -13,7 +13,7 @@ class Link:
 
     def fill(self, count):
         if self.outbound:
-            self.ctl("produce", self.name, input="".join(f"{n}\n" for n in range(count)))
+            self.ctl("produce", self.name, stdin="".join(f"{n}\n" for n in range(count)))
         else:
             self.node.fill(count, self.name)
 
@@ -21,10 +21,10 @@ class Link:
         return self.ctl.json(*self.words, "--once", *options)["entries"]
 
     def refused(self):
-        return self.ctl(*self.words, "--once", status=1)
+        return self.ctl.error(*self.words, "--once")
 
     def follow(self):
-        self.bridge = self.ctl.start(*self.words, "--json")
+        self.bridge = self.ctl.start(*self.words, "--json", text=True)
 
     def copied(self):
         return int(self.target("XLEN", self.name))

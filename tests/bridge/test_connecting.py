@@ -13,9 +13,11 @@ SECRET = "pass word:#@"
 @pytest.fixture
 def push(ctl):
     ctl("XADD", "s", "1-0", "a", "b")
-    return lambda url, *more, status=0: ctl(
-        "bridge", "s", "--to", url, "--once", *more, status=status
-    )
+
+    def run(url, *more, status=0):
+        return ctl.run("bridge", "s", "--to", url, "--once", *more, status=status).stderr.decode()
+
+    return run
 
 
 def test_forms_of_url(push, start_redis):
@@ -81,7 +83,9 @@ def test_it_gives_up_on_a_server_that_is_frozen_or_down(push, server):
 
 def test_a_server_that_is_not_redis(ctl):
     with socket.create_server((HOST, 0)) as listener:
-        bridge = ctl.start("bridge", "s", "--from", f"{HOST}:{listener.getsockname()[1]}")
+        bridge = ctl.start(
+            "bridge", "s", "--from", f"{HOST}:{listener.getsockname()[1]}", text=True
+        )
         with listener.accept()[0] as peer:
             peer.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
             assert bridge.wait() == 1

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from driver import eventually, numbered
+from driver import eventually
+from samples import numbered
 
 
 def add(side, *numbers, value="same"):
@@ -46,9 +47,9 @@ def test_it_follows_until_it_is_stopped(link):
 
 
 def test_a_source_that_is_not_there(ctl, server):
-    assert '"s"' in ctl("bridge", "s", "--to", server.url, status=1)
-    assert "does not exist" in ctl("bridge", "s", "--from", server.url, "--once", status=1)
-    bridge = ctl.start("bridge", "s", "--from", server.url)
+    assert '"s"' in ctl.error("bridge", "s", "--to", server.url)
+    assert "does not exist" in ctl.error("bridge", "s", "--from", server.url, "--once")
+    bridge = ctl.start("bridge", "s", "--from", server.url, text=True)
     assert "does not exist yet" in bridge.stderr.readline()
     server.fill(3)
     eventually(lambda: ctl.length() == 3)
@@ -133,11 +134,11 @@ def test_a_consumed_stream_waits_for_the_bridge(ctl, server):
     ctl.start("bridge", "s", "--to", server.url)
     eventually(lambda: "bridge:" in ctl("XINFO", "GROUPS", "s"))
     server.kill()
-    ctl("import", "s", input=numbered(1, 15_000))
+    ctl("import", "s", stdin=numbered(1, 15_000))
     ctl("consume", "s", "--group", "quick", "--count", 15_000)
     server.start()
     ctl("XGROUP", "DESTROY", "s", "quick")
-    ctl("import", "s", "--timeout", "forever", input=numbered(15_001, 60_000))
+    ctl("import", "s", "--timeout", "forever", stdin=numbered(15_001, 60_000))
     eventually(lambda: server("XLEN", "s") == 60_000)
     assert ctl.length() < 60_000
 
@@ -145,7 +146,7 @@ def test_a_consumed_stream_waits_for_the_bridge(ctl, server):
 def test_a_full_stream_makes_the_bridge_wait(ctl, server):
     server.fill(100_000)
     ctl("create", "s", "--storage", "memory", "--retain", "consumed", "--memory", "1M")
-    bridge = ctl.start("bridge", "s", "--from", server.url, "--once")
+    bridge = ctl.start("bridge", "s", "--from", server.url, "--once", text=True)
     eventually(lambda: ctl.length() > 10_000)
     taken = ctl("consume", "s", "--group", "g", "--count", 100_000, "--json").splitlines()
     assert bridge.wait() == 0

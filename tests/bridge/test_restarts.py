@@ -66,7 +66,7 @@ def test_redis_is_killed(link):
 
 def test_an_idle_bridge_refills_a_redis_that_kept_nothing(ctl, start_redis):
     server = start_redis()
-    ctl("produce", "s", input="a\nb\nc\n")
+    ctl("produce", "s", stdin="a\nb\nc\n")
     ctl.start("bridge", "s", "--to", server.url)
     eventually(lambda: server("XLEN", "s") == 3)
     server.kill()
@@ -78,7 +78,7 @@ def test_an_idle_bridge_refills_a_redis_that_kept_nothing(ctl, start_redis):
 def test_a_source_that_forgot_its_entries_is_an_error(ctl, start_redis):
     server = start_redis()
     server.fill(3)
-    bridge = ctl.start("bridge", "s", "--from", server.url)
+    bridge = ctl.start("bridge", "s", "--from", server.url, text=True)
     eventually(lambda: ctl.length() == 3)
     server.kill()
     server.start()
@@ -89,8 +89,8 @@ def test_a_source_that_forgot_its_entries_is_an_error(ctl, start_redis):
 
 def test_redis_runs_out_of_memory_and_no_hole_is_left(ctl, start_redis):
     server = start_redis("--maxmemory", "4M")
-    ctl("produce", "s", input="".join(f"{n:0300}\n" for n in range(BURST)))
-    bridge = ctl.start("bridge", "s", "--to", server.url, "--once")
+    ctl("produce", "s", stdin="".join(f"{n:0300}\n" for n in range(BURST)))
+    bridge = ctl.start("bridge", "s", "--to", server.url, "--once", text=True)
     assert "OOM" in bridge.stderr.readline()
     server("CONFIG", "SET", "maxmemory", 0)
     assert bridge.wait() == 0

@@ -3,8 +3,10 @@ import shutil
 import subprocess
 
 import pytest
-from resp import PATIENCE
+from driver import ctl
 from servers import Gateway, Redis
+
+__all__ = ["ctl"]
 
 
 @pytest.fixture(scope="session")
@@ -34,12 +36,12 @@ def real_redis(redis_server):
 
 
 @pytest.fixture
-def serve(shmctl, env):
+def serve(ctl):
     """Starts a gateway with some options. At the end it must stop cleanly."""
     started = []
 
     def start(*options):
-        started.append(Gateway(shmctl, env, *options))
+        started.append(Gateway(ctl, *options))
         return started[-1]
 
     yield start
@@ -63,17 +65,3 @@ def server(request, serve):
 @pytest.fixture
 def r(server):
     return server.connect()
-
-
-@pytest.fixture
-def run(shmctl, env):
-    """Runs shmctl, checks its exit status and returns the finished process."""
-
-    def finish(*words, input="", status=0):
-        process = subprocess.run(
-            [shmctl, *words], env=env, input=input, capture_output=True, text=True, timeout=PATIENCE
-        )
-        assert process.returncode == status, process.stderr
-        return process
-
-    return finish

@@ -3,9 +3,9 @@
 import io
 import shlex
 import socket
-import time
 
-PATIENCE = 60
+from driver import PATIENCE
+
 NIL_ARRAY = "(nil array)"
 
 
@@ -54,13 +54,6 @@ def record(reply):
 def ids(entries):
     """The IDs of entries or pending rows, as one string without the "-0"s."""
     return " ".join(entry[0].removesuffix("-0") for entry in entries)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.002)
 
 
 class Client:

@@ -1,11 +1,11 @@
 """The gateway and a real Redis, each on a socket of its own."""
 
-import os
 import signal
 import subprocess
 import tempfile
 
-from resp import PATIENCE, Client, eventually
+from driver import PATIENCE, eventually
+from resp import Client
 
 
 class Server:
@@ -39,10 +39,9 @@ class Server:
 
 
 class Gateway(Server):
-    def __init__(self, shmctl, env, *options):
+    def __init__(self, ctl, *options):
         super().__init__()
-        command = [shmctl, "serve", "--socket", self.path, *map(str, options)]
-        self.process = subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True)
+        self.process = ctl.start("serve", "--socket", self.path, *options, text=True)
         assert self.process.stderr.readline() == f"listening on {self.path}\n"
         if "--port" in options:
             host, port = self.process.stderr.readline().split()[-1].split(":")
@@ -61,9 +60,3 @@ class Redis(Server):
             return self.connect()("PING") == "PONG"
         except (FileNotFoundError, ConnectionRefusedError):
             return False
-
-
-def lose_regions(env):
-    """What a reboot does."""
-    for entry in os.scandir(env["SHMSTREAM_DIR"]):
-        os.unlink(entry.path)

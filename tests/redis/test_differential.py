@@ -8,9 +8,9 @@ import os
 import time
 
 import pytest
+from driver import PATIENCE
 from generator import DAY, TICK, batches, mangled
-from resp import PATIENCE, Error, decode, encode, record
-from servers import lose_regions
+from resp import Error, decode, encode, record
 
 COMMANDS = int(os.environ.get("SHMSTREAM_DIFF_COMMANDS", 30_000))
 SEED = int(os.environ.get("SHMSTREAM_DIFF_SEED", 1))
@@ -117,7 +117,7 @@ def prepare(server, protocol):
 @pytest.mark.parametrize(
     ("storage", "lengths"), [("memory", [6, 25, 120]), ("durable", [6, 25, 120, 3000])]
 )
-def test_random_commands_get_the_replies_of_redis(serve, real_redis, env, storage, lengths):
+def test_random_commands_get_the_replies_of_redis(serve, real_redis, ctl, storage, lengths):
     # The least region has the smallest segments, and the longest key does not fit in it.
     script = batches(SEED, lengths)
     sent = 0
@@ -139,7 +139,7 @@ def test_random_commands_get_the_replies_of_redis(serve, real_redis, env, storag
         if sent >= COMMANDS:
             break
         if storage == "durable":
-            lose_regions(env)
+            ctl.reboot()
 
 
 def test_malformed_commands_get_the_errors_of_redis(serve, real_redis):

@@ -149,13 +149,13 @@ def test_approximate_trims_go_in_steps(r):
     assert r("XTRIM t MINID ~ 30000 LIMIT 0") == 11_000
 
 
-def test_an_approximate_xadd_counts_the_appends_of_other_processes(gateway, run):
+def test_an_approximate_xadd_counts_the_appends_of_other_processes(gateway, ctl):
     r = gateway.connect()
     capped = ["XADD", "s", "MAXLEN", "~", 10, "*", "f", "v"]
     r(f"XADD s {FUTURE} f v")
     lengths = r.pipeline(250 * [capped, ["XLEN", "s"]])[1::2]
     assert lengths == [*range(2, 110), *range(10, 110), *range(10, 52)]
-    run("produce", "s", input=500 * "native\n")
+    ctl("produce", "s", stdin=500 * "native\n")
     assert r.pipeline([capped, ["XLEN", "s"]])[1] == 52
 
 

@@ -1,49 +1,43 @@
 """The gateway as a server: its sockets, native neighbours, and clients that behave badly."""
 
-import json
 import os
 import resource
 import signal
 import socket
 import stat
-import subprocess
 
 import pytest
-from resp import NIL_ARRAY, Error, encode, eventually, ids, record
-from servers import lose_regions
+from driver import eventually
+from resp import NIL_ARRAY, Error, encode, ids, record
 
 KIB = 1 << 10
 
 
-def test_the_socket_is_private_and_removed_at_the_end(run, shmctl, env, tmp_path, gateway):
+def test_the_socket_is_private_and_removed_at_the_end(ctl, gateway):
     assert stat.S_IMODE(os.stat(gateway.path).st_mode) == 0o600
-    assert "in use" in run("serve", "--socket", gateway.path, status=1).stderr
+    assert "in use" in ctl.error("serve", "--socket", gateway.path)
     assert gateway.connect()("PING") == "PONG"
     gateway.process.send_signal(signal.SIGINT)
     assert gateway.process.wait() == 0
     assert not os.path.exists(gateway.path)
 
 
-def test_only_a_dead_socket_is_replaced(run, shmctl, env, gateway):
+def test_only_a_dead_socket_is_replaced(ctl, gateway):
     file = gateway.path + ".txt"
     with open(file, "w") as out:
         out.write("precious")
-    run("serve", "--socket", file, status=1)
+    ctl("serve", "--socket", file, status=1)
     assert os.path.getsize(file) == 8
 
     gateway.process.kill()
     gateway.process.wait()
-    command = [shmctl, "serve", "--socket", gateway.path]
-    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE) as successor:
-        try:
-            assert b"listening" in successor.stderr.readline()
-            assert gateway.connect()("PING") == "PONG"
-        finally:
-            successor.terminate()
+    successor = ctl.start("serve", "--socket", gateway.path)
+    assert "listening" in ctl.line_from(successor.stderr)
+    assert gateway.connect()("PING") == "PONG"
 
 
-def test_tcp_needs_a_password(run, serve, tmp_path):
-    assert "--no-password" in run("serve", "--port", "0", status=2).stderr
+def test_tcp_needs_a_password(ctl, serve, tmp_path):
+    assert "--no-password" in ctl.error("serve", "--port", "0", status=2)
     (tmp_path / "password").write_bytes(b"\xef\xbb\xbfopen sesame \r\n")
     gateway = serve("--port", 0, "--password-file", tmp_path / "password")
     assert gateway.tcp[0] == "127.0.0.1"
@@ -64,32 +58,32 @@ def test_tcp_needs_a_password(run, serve, tmp_path):
     assert "limit of 16384 bytes" in stranger.read()
 
 
-def test_a_password_file_in_utf16_is_named(run, tmp_path):
+def test_a_password_file_in_utf16_is_named(ctl, tmp_path):
     (tmp_path / "password").write_text("secret\r\n", encoding="utf-16")
-    failed = run("serve", "--port", "0", "--password-file", tmp_path / "password", status=1)
-    assert "holds no password: the input is UTF-16" in failed.stderr
+    message = ctl.error("serve", "--port", "0", "--password-file", tmp_path / "password")
+    assert "holds no password: the input is UTF-16" in message
 
 
-def test_the_password_can_come_from_the_environment_or_be_waived(serve, env):
+def test_the_password_can_come_from_the_environment_or_be_waived(serve, ctl):
     gateway = serve("--port", 0, "--no-password")
     assert gateway.connect(gateway.tcp)("XLEN s") == 0
-    env["SHMSTREAM_PASSWORD"] = "secret"
+    ctl.env["SHMSTREAM_PASSWORD"] = "secret"
     gateway = serve("--port", 0)
     r = gateway.connect(gateway.tcp)
     assert (r("XLEN s")[:6], r("AUTH secret"), r("XLEN s")) == ("NOAUTH", "OK", 0)
 
 
-def test_settings_apply_only_to_the_streams_that_it_creates(run, serve):
-    run("create", "native", "--memory", "4M")
+def test_settings_apply_only_to_the_streams_that_it_creates(ctl, serve):
+    ctl("create", "native", "--memory", "4M")
     r = serve("--storage", "memory", "--memory", "2M").connect()
     r.fill(1, "native")
     r.fill(1, "made")
-    found = [json.loads(run("info", name, "--json").stdout) for name in ("native", "made")]
+    found = [ctl.json("info", name) for name in ("native", "made")]
     assert [info["storage"] for info in found] == ["durable", "memory"]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
-def test_a_stop_makes_everything_durable(serve, env, stop):
+def test_a_stop_makes_everything_durable(serve, ctl, stop):
     gateway = serve("--flush-interval", "10s")
     r = gateway.connect()
     r.fill(3)
@@ -97,38 +91,38 @@ def test_a_stop_makes_everything_durable(serve, env, stop):
         r(line)
     once = r("XADD s IDMP p i * f v")
     assert gateway.stop(stop) == 0
-    lose_regions(env)
+    ctl.reboot()
     r = serve().connect()
     assert ids(r("XPENDING s g - + 9")) == "1 3"
     assert r("XADD s IDMP p i * f v") == once
 
 
-def test_native_processes_wake_blocked_clients(run, gateway):
+def test_native_processes_wake_blocked_clients(ctl, gateway):
     r = gateway.connect()
     reader = gateway.block("XREAD BLOCK 0 STREAMS s $")
-    run("produce", "s", input="created\n")
+    ctl("produce", "s", stdin="created\n")
     assert reader.read()[0][1][0][1] == ["data", "created"]
 
     r("XGROUP CREATE s g $")
     for round in "123":
         member = gateway.block("XREADGROUP GROUP g a BLOCK 0 STREAMS s >")
-        run("produce", "s", input=round)
+        ctl("produce", "s", stdin=round)
         assert member.read()[0][1][0][1] == ["data", round]
 
     member = gateway.block("XREADGROUP GROUP g a BLOCK 0 STREAMS s >")
-    run("XGROUP", "DESTROY", "s", "g")
+    ctl("XGROUP", "DESTROY", "s", "g")
     assert member.read().startswith("NOGROUP")
 
 
-def test_a_stream_that_another_process_replaced_is_opened_anew(run, gateway):
+def test_a_stream_that_another_process_replaced_is_opened_anew(ctl, gateway):
     r = gateway.connect()
     r.fill(3)
     reader = gateway.block("XREAD BLOCK 0 STREAMS s $")
-    run("DEL", "s")
+    ctl("DEL", "s")
     assert r("EXISTS s") == 0
-    run("XADD", "s", "2", "f", "v")
+    ctl("XADD", "s", "2", "f", "v")
     assert r("XADD s 3 f v") == "3-0"
-    run("XADD", "s", "4", "f", "v")
+    ctl("XADD", "s", "4", "f", "v")
     assert ids(reader.read()[0][1]) == "4"
 
 
@@ -142,13 +136,12 @@ def test_commands_behind_a_blocked_one_wait_their_turn(gateway):
 
 
 @pytest.mark.parametrize("options", ["", "NOACK"])
-def test_a_client_that_leaves_while_blocked_takes_no_entry(gateway, options):
+def test_a_client_that_leaves_while_blocked_takes_no_entry(ctl, gateway, options):
     r = gateway.connect()
     r("XGROUP CREATE s g $ MKSTREAM")
     leaver = gateway.block(f"XREADGROUP GROUP g a BLOCK 0 {options} STREAMS s >")
     # Stopped, the gateway finds the append before it finds that the client has left.
-    gateway.process.send_signal(signal.SIGSTOP)
-    os.waitid(os.P_PID, gateway.process.pid, os.WSTOPPED)
+    ctl.freeze(gateway.process)
     r.send("XADD s 1 f v")
     leaver.close()
     gateway.process.send_signal(signal.SIGCONT)
@@ -191,14 +184,12 @@ def test_a_stream_that_stays_full_refuses_and_loses_nothing(serve):
     assert not isinstance(r("XADD s MAXLEN ~ 5 * f", "x" * 4 * KIB), Error)
 
 
-def test_more_streams_than_it_can_keep_open(shmctl, env):
+def test_more_streams_than_it_can_keep_open(ctl):
     def few_descriptors():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
 
     lines = [f"XADD k{n % 40} * f v" for n in range(80)] + [f"XLEN k{n}" for n in range(40)]
-    output = subprocess.check_output(
-        [shmctl], input="\n".join(lines), env=env, text=True, preexec_fn=few_descriptors
-    )
+    output = ctl(stdin="\n".join(lines), preexec_fn=few_descriptors)
     assert output.split()[80:] == 40 * ["2"]
 
 

@@ -3,7 +3,8 @@
 import time
 
 import pytest
-from resp import NIL_ARRAY, eventually, ids, record
+from driver import eventually
+from resp import NIL_ARRAY, ids, record
 
 DAY = 86_400_000
 SATURATED = 2**63 - 1

@@ -9,8 +9,7 @@ import subprocess
 import tty
 
 import pytest
-from resp import PATIENCE, eventually
-from servers import lose_regions
+from driver import PATIENCE, eventually
 
 SCRIPT = """
 xadd s 1 name "two words" bytes "\\x01\\n\\"\\\\"
@@ -45,18 +44,16 @@ def at_a_terminal(command, **options):
     return output[:-1].decode()
 
 
-def test_the_output_is_that_of_redis_cli(run, shmctl, env, real_redis, redis_tool):
+def test_the_output_is_that_of_redis_cli(ctl, shmctl, env, real_redis, redis_tool):
     cli = [redis_tool("redis-cli"), "-s", real_redis.path]
-    assert run(input=SCRIPT, status=1).stdout == subprocess.check_output(
-        cli, input=SCRIPT, text=True
-    )
+    assert ctl(stdin=SCRIPT, status=1) == subprocess.check_output(cli, input=SCRIPT, text=True)
     script = ("DEL s\n" + SCRIPT).encode()
     assert at_a_terminal([shmctl], input=script, env=env) == at_a_terminal(cli, input=script)
 
 
-def test_one_command(run, shmctl, env):
-    assert run("xAdd", "s", "1", "--help", "-1", "", "\x1b[2J").stdout == "1-0\n"
-    assert run("XRANGE", "s", "-", "+").stdout == "1-0\n--help\n-1\n\n\x1b[2J\n"
+def test_one_command(ctl, shmctl, env):
+    assert ctl("xAdd", "s", "1", "--help", "-1", "", "\x1b[2J") == "1-0\n"
+    assert ctl("XRANGE", "s", "-", "+") == "1-0\n--help\n-1\n\n\x1b[2J\n"
     assert at_a_terminal([shmctl, "XRANGE", "s", "-", "+"], env=env).splitlines() == [
         '1) 1) "1-0"',
         '   2) 1) "--help"',
@@ -66,60 +63,50 @@ def test_one_command(run, shmctl, env):
     ]
 
 
-def test_failures_go_to_standard_error(run):
-    failed = run("XPENDING", "s", "\x1b", status=1)
-    assert failed.stdout == ""
-    assert failed.stderr.lower() == "nogroup no such key 's' or consumer group '\\x1b'\n"
-    assert "usage: shmctl XLEN key" in run("XLEN", status=2).stderr
+def test_failures_go_to_standard_error(ctl):
+    message = ctl.error("XPENDING", "s", "\x1b")
+    assert message.lower() == "nogroup no such key 's' or consumer group '\\x1b'\n"
+    assert "usage: shmctl XLEN key" in ctl.error("XLEN", status=2)
 
 
-def test_json(run):
+def test_json(ctl):
     script = 'XADD s 1 f "\\xff"\nXREAD STREAMS s 0\nXREAD STREAMS s 1\nXLEN s\nXLEN\n'
-    assert list(map(json.loads, run("--json", input=script, status=1).stdout.splitlines())) == [
+    assert list(map(json.loads, ctl("--json", stdin=script, status=1).splitlines())) == [
         "1-0",
         {"s": [["1-0", ["f", {"base64": "/w=="}]]]},
         None,
         1,
         {"error": "ERR wrong number of arguments for 'xlen' command"},
     ]
-    assert json.loads(run("--json", "XINFO", "STREAM", "s").stdout)["length"] == 1
+    assert json.loads(ctl("--json", "XINFO", "STREAM", "s"))["length"] == 1
 
 
-def test_a_script_as_an_editor_saves_it(run):
-    assert (
-        run(input="\ufeffXADD s 1 f v\r\n\r\n\t xlen\ts \r\nQUIT\r\nXLEN s").stdout
-        == "1-0\n1\nOK\n"
-    )
-    assert "unbalanced quotes" in run(input='XADD s 2 f "v\n', status=1).stdout
-    assert "bare CR" in run(input="XADD s 2 f v\rXLEN s\r", status=1).stdout
-    assert "inside MULTI" in run(input="MULTI\nXADD s 3 f v\n", status=1).stderr
-    assert run("XLEN", "s").stdout == "1\n"
+def test_a_script_as_an_editor_saves_it(ctl):
+    assert ctl(stdin="\ufeffXADD s 1 f v\r\n\r\n\t xlen\ts \r\nQUIT\r\nXLEN s") == "1-0\n1\nOK\n"
+    assert "unbalanced quotes" in ctl(stdin='XADD s 2 f "v\n', status=1)
+    assert "bare CR" in ctl(stdin="XADD s 2 f v\rXLEN s\r", status=1)
+    assert b"inside MULTI" in ctl.run(stdin="MULTI\nXADD s 3 f v\n", status=1).stderr
+    assert ctl("XLEN", "s") == "1\n"
 
 
-def test_a_command_is_on_disk_when_it_returns(run, env):
+def test_a_command_is_on_disk_when_it_returns(ctl):
     for line in ("XADD s 1 f v", "XGROUP CREATE s g 0", "XREADGROUP GROUP g a STREAMS s >"):
-        run(*line.split())
-        lose_regions(env)
-    assert run("XPENDING", "s", "g").stdout.split() == ["1", "1-0", "1-0", "a", "1"]
+        ctl(*line.split())
+        ctl.reboot()
+    assert ctl("XPENDING", "s", "g").split() == ["1", "1-0", "1-0", "a", "1"]
 
 
 @pytest.mark.parametrize("exists", [False, True])
-def test_a_blocked_read_ends_with_an_entry_or_a_signal(run, shmctl, env, exists):
+def test_a_blocked_read_ends_with_an_entry_or_a_signal(ctl, exists):
     if exists:
-        run("create", "s")
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([shmctl], env=env, text=True, **pipes) as shell:
-        try:
-            shell.stdin.write("PING\nXREAD BLOCK 0 STREAMS s 0\nXREAD BLOCK 0 STREAMS s $\n")
-            shell.stdin.flush()
-            assert shell.stdout.readline() == "PONG\n"
-            run("XADD", "s", "1", "f", "v")
-            assert [shell.stdout.readline() for _ in range(4)] == ["s\n", "1-0\n", "f\n", "v\n"]
-            shell.send_signal(signal.SIGTERM)
-            assert shell.wait(PATIENCE) != 0
-        finally:
-            shell.kill()
-    assert run("XREAD", "BLOCK", "1", "STREAMS", "s", "$").stdout == "\n"
+        ctl("create", "s")
+    shell = ctl.start()
+    shell.stdin.write(b"PING\nXREAD BLOCK 0 STREAMS s 0\nXREAD BLOCK 0 STREAMS s $\n")
+    assert ctl.line_from(shell.stdout) == "PONG\n"
+    ctl("XADD", "s", "1", "f", "v")
+    assert [ctl.line_from(shell.stdout) for _ in range(4)] == ["s\n", "1-0\n", "f\n", "v\n"]
+    ctl.finish(shell, signal.SIGTERM, status=1)
+    assert ctl("XREAD", "BLOCK", "1", "STREAMS", "s", "$") == "\n"
 
 
 class Prompt:
@@ -146,7 +133,7 @@ class Prompt:
         os.close(self.theirs)
 
 
-def test_the_prompt_completes_and_remembers(run, shmctl, env, tmp_path):
+def test_the_prompt_completes_and_remembers(ctl, shmctl, env, tmp_path):
     env = {**env, "HOME": str(tmp_path), "TERM": "xterm"}
     prompt = Prompt(shmctl, env)
     assert '"1-0"' in prompt.type("xadd orders 1 städte v\n")
@@ -155,7 +142,7 @@ def test_the_prompt_completes_and_remembers(run, shmctl, env, tmp_path):
     prompt.type("AUTH hush\n")
     assert "(integer) 1" in prompt.type("xle\tord\t\n")
     prompt.leave()
-    assert "städte" in run("XRANGE", "orders", "-", "+").stdout
+    assert "städte" in ctl("XRANGE", "orders", "-", "+")
     history = tmp_path / ".shmctl_history"
     assert "hush" not in history.read_text() and history.stat().st_mode & 0o077 == 0
 

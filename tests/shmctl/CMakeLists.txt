@@ -1,1 +1,1 @@
-shmstream_pytest(shmctl .)
+shmstream_pytest(shmctl . PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support)

@@ -3,6 +3,8 @@
 import signal
 import time
 
+from driver import eventually
+
 DRAIN = ["--idle-exit", "0"]
 FAIL_FAST = ["--max-deliveries", 2, "--retry-delay", "0", "--idle-exit", "50ms"]
 
@@ -16,7 +18,7 @@ def test_three_producers_and_two_consumers_move_a_million_lines(ctl):
             consumers[name] = ctl.start(
                 "consume", "s", "--group", "g", "--consumer", name, "--print-ids", stdout=output
             )
-    ctl.until(lambda: (group := ctl.group("s", "g")) and len(group["consumers"]) == 2)
+    eventually(lambda: (group := ctl.group("s", "g")) and len(group["consumers"]) == 2)
     for name, count in counts.items():
         (ctl.folder / name).write_text("".join(f"{name}{n}\n" for n in range(count)))
     for name in counts:
@@ -24,7 +26,7 @@ def test_three_producers_and_two_consumers_move_a_million_lines(ctl):
             producers.append(ctl.start("produce", "s", "--timeout", "forever", stdin=lines))
     for producer in producers:
         ctl.finish(producer)
-    ctl.until(lambda: (group := ctl.group("s", "g")) and group["lag"] + group["pending"] == 0)
+    eventually(lambda: (group := ctl.group("s", "g")) and group["lag"] + group["pending"] == 0)
 
     by_id = {}
     for name, consumer in consumers.items():
@@ -130,7 +132,7 @@ def test_only_a_later_second_signal_is_fatal(ctl):
     ctl("produce", "s", stdin="a\n")
     holder = ctl.hold("s", "g", "holder")
     started = time.monotonic()
-    ctl.until(lambda: holder.terminate() or holder.poll())
+    eventually(lambda: holder.terminate() or holder.poll())
     assert holder.returncode == -signal.SIGTERM and time.monotonic() - started > 1
 
 

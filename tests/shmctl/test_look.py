@@ -9,6 +9,7 @@ import subprocess
 import termios
 
 import pytest
+from driver import eventually
 
 
 @pytest.fixture
@@ -112,7 +113,7 @@ def test_doctors_command_frees_a_full_stream(ctl, name):
 
 def test_doctors_command_resumes_a_stopped_consumer(ctl, frozen):
     ctl.shell(finding(ctl, "consumer-stopped", status=1)["fixes"][0]["command"])
-    ctl.until(lambda: ctl.group("orders", "billing")["consumers"][0]["state"] == "alive")
+    eventually(lambda: ctl.group("orders", "billing")["consumers"][0]["state"] == "alive")
     assert checks(ctl) == []
 
 
@@ -121,7 +122,7 @@ def test_doctors_command_gets_entries_to_disk(ctl, check):
     ctl("create", "s")
     if check == "checkpointer-stalled":
         service = ctl.start("checkpoint", "s")
-        ctl.until(lambda: ctl.json("info", "s")["durability"]["checkpointer"])
+        eventually(lambda: ctl.json("info", "s")["durability"]["checkpointer"])
         ctl.freeze(service)
     producer = ctl.start("produce", "s", "--no-checkpoint", "--print-ids")
     producer.stdin.write(b"exposed\n")

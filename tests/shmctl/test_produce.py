@@ -6,6 +6,7 @@ import signal
 import subprocess
 
 import pytest
+from driver import eventually
 
 SMALL = ["--storage", "memory", "--memory", "1M"]
 
@@ -124,7 +125,7 @@ def test_progress_shows_at_a_terminal_and_is_wiped(ctl):
         terminal.take(0.02)
         return b"/s" in terminal.seen
 
-    ctl.until(shown)
+    eventually(shown)
     terminal.process.stdin.close()
     assert "\r\x1b[KAppended " in terminal.finish()
 
@@ -142,7 +143,7 @@ def test_a_signal_ends_the_wait_for_room(ctl):
     (ctl.folder / "lines").write_text(ctl.numbers(200_000))
     with (ctl.folder / "lines").open() as lines:
         producer = ctl.start("produce", "s", "--timeout", "forever", stdin=lines)
-    ctl.until(lambda: ctl.json("info", "s")["state"] == "full")
+    eventually(lambda: ctl.json("info", "s")["state"] == "full")
     assert "stopped" in ctl.finish(producer, signal.SIGTERM, status=1)[1]
 
 

@@ -5,6 +5,7 @@ import signal
 import time
 
 import pytest
+from driver import eventually
 
 NOON = 1772366400000  # 2026-03-01T12:00:00Z
 
@@ -101,7 +102,7 @@ def test_a_blocked_tail_pins_nothing_and_still_stops(ctl):
     ctl("produce", "s", stdin=ctl.numbers(500_000))
     blocked = ctl.start("tail", "s", "--from", 0)
     ctl.line_from(blocked.stdout)
-    ctl.until(lambda: [p["pins"] for p in ctl.json("info", "s")["processes"]] == [0])
+    eventually(lambda: [p["pins"] for p in ctl.json("info", "s")["processes"]] == [0])
     assert ctl.finish(blocked, signal.SIGTERM)[1] == ""
 
 

@@ -1,1 +1,1 @@
-shmstream_pytest(transfer . PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR})
+shmstream_pytest(transfer . PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/tests/support)

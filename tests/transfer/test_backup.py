@@ -4,7 +4,8 @@ import itertools
 import json
 
 import pytest
-from driver import eventually, numbered
+from driver import eventually
+from samples import numbered
 
 
 def backup(ctl, stream):
@@ -28,7 +29,7 @@ def lags(ctl, stream):
 def saved(ctl):
     """The backup of a stream that has some of everything."""
     ctl("create", "s", "--memory", "2M", "--max-len", 500, "--dedup-keys", 7)
-    ctl("import", "s", input=numbered(1, 20))
+    ctl("import", "s", stdin=numbered(1, 20))
     script = r"""
         XGROUP CREATE s billing 0
         XREADGROUP GROUP billing ann COUNT 6 STREAMS s >
@@ -47,13 +48,13 @@ def saved(ctl):
         XDEL s 6-0 20-0
         XSETID s 30-0
     """
-    ctl(input=script)
+    ctl(stdin=script)
     ctl("config", "s", "--group", "billing", "--max-deliveries", 3, "--redeliver-after", "90s")
     return ctl("export", "s", "--groups")
 
 
 def test_a_backup_restores_whole(ctl, saved):
-    done = ctl.json("import", "copy", input=saved)
+    done = ctl.json("import", "copy", stdin=saved)
     assert (done["entries"], done["groups"], done["pending"]) == (17, 4, 20)
     ctl.reboot()
     assert backup(ctl, "copy") == backup(ctl, "s")
@@ -95,19 +96,19 @@ def test_what_a_backup_holds(saved):
 def test_a_restore_resumes_from_any_line(ctl, saved):
     lines = saved.splitlines(keepends=True)
     for cut in range(1, len(lines), 3):
-        error = ctl("import", "copy", "--resume", input="".join(lines[:cut]), status=1)
+        error = ctl.error("import", "copy", "--resume", stdin="".join(lines[:cut]))
         assert "cut short" in error
-    ctl("import", "copy", "--resume", input=saved)
+    ctl("import", "copy", "--resume", stdin=saved)
     assert backup(ctl, "copy") == backup(ctl, "s")
 
 
 def test_a_stream_in_use_is_not_overwritten(ctl, saved):
-    ctl("import", "copy", input=saved)
+    ctl("import", "copy", stdin=saved)
     ctl("XACK", "copy", "billing", "2-0")
     ctl("XADD", "copy", "31-0", "after", "restore")
     before = backup(ctl, "copy")
-    assert "not new" in ctl("import", "copy", input=saved, status=1)
-    ctl("import", "copy", "--resume", input=saved)
+    assert "not new" in ctl.error("import", "copy", stdin=saved)
+    ctl("import", "copy", "--resume", stdin=saved)
     assert backup(ctl, "copy") == before
 
 
@@ -122,29 +123,29 @@ def test_a_stream_in_use_is_not_overwritten(ctl, saved):
     ],
 )
 def test_a_damaged_backup_is_an_error(ctl, saved, old, new, cause):
-    assert cause in ctl("import", "copy", input=saved.replace(old, new), status=1)
+    assert cause in ctl.error("import", "copy", stdin=saved.replace(old, new))
 
 
 def test_named_settings_override_the_backup(ctl, saved):
-    ctl("import", "copy", "--storage", "memory", "--memory", "1M", input=saved)
+    ctl("import", "copy", "--storage", "memory", "--memory", "1M", stdin=saved)
     [header] = sections(ctl("export", "copy", "--groups"), "shmstream_backup")
     assert (header["storage"], header["memory"], header["max_len"]) == ("memory", 1 << 20, 500)
 
 
 def test_an_empty_stream(ctl):
     ctl("XGROUP", "CREATE", "s", "g", "$", "MKSTREAM")
-    ctl("import", "copy", input=ctl("export", "s", "--groups"))
+    ctl("import", "copy", stdin=ctl("export", "s", "--groups"))
     assert backup(ctl, "copy") == backup(ctl, "s")
-    ctl("import", "bare", input=ctl("export", "s"))
+    ctl("import", "bare", stdin=ctl("export", "s"))
     assert ctl("EXISTS", "bare") == "1\n"
 
 
 def test_many_pending_rows_in_a_consumed_stream(ctl):
-    ctl("import", "s", "--retain", "consumed", "--memory", "16M", input=numbered(1, 30_000))
+    ctl("import", "s", "--retain", "consumed", "--memory", "16M", stdin=numbered(1, 30_000))
     ctl("XGROUP", "CREATE", "s", "slow", "0")
     ctl("XREADGROUP", "GROUP", "slow", "c", "COUNT", 10_000, "STREAMS", "s", ">")
     ctl("XGROUP", "CREATE", "s", "done", "$")
-    assert ctl.json("import", "copy", input=ctl("export", "s", "--groups"))["pending"] == 10_000
+    assert ctl.json("import", "copy", stdin=ctl("export", "s", "--groups"))["pending"] == 10_000
     assert backup(ctl, "copy") == backup(ctl, "s")
 
 
@@ -152,7 +153,7 @@ def test_a_backup_of_a_live_stream_owes_every_entry_not_yet_handled(ctl, tmp_pat
     ctl("create", "s", "--retain", "consumed")
     with open(tmp_path / "handled", "w") as handled:
         ctl.start("consume", "s", "--group", "g", "--batch", 7, stdout=handled)
-    producer = ctl.start("produce", "s")
+    producer = ctl.start("produce", "s", text=True)
     eventually(lambda: "g" in ctl("XINFO", "GROUPS", "s").split())
     for turn in range(3):
         producer.stdin.writelines(f"{n}\n" for n in range(turn * 50_000, (turn + 1) * 50_000))
@@ -160,7 +161,7 @@ def test_a_backup_of_a_live_stream_owes_every_entry_not_yet_handled(ctl, tmp_pat
         saved = ctl("export", "s", "--groups")
         # A consumer prints before it acks, so this covers all that the backup has as acked.
         done = (tmp_path / "handled").read_text().count("\n")
-        ctl("import", f"copy{turn}", input=saved)
+        ctl("import", f"copy{turn}", stdin=saved)
         owed = values_of("data", ctl("XAUTOCLAIM", f"copy{turn}", "g", "new", 0, 0))
         owed += values_of(
             "data", ctl("XREADGROUP", "GROUP", "g", "new", "STREAMS", f"copy{turn}", ">")

@@ -8,7 +8,8 @@ import signal
 import socket
 
 import pytest
-from driver import eventually, jsonl, numbered
+from driver import eventually
+from samples import jsonl, numbered
 
 
 def encoded(data):
@@ -52,14 +53,14 @@ def test_any_bytes_survive_a_round_trip(ctl):
         {"id": f"{n}-{2**64 - n}", "fields": [[encoded(k), encoded(v)] for k, v in fields]}
         for n, fields in enumerate(entries, 1)
     ]
-    ctl("import", "s", input=jsonl(lines))
+    ctl("import", "s", stdin=jsonl(lines))
     first = ctl("export", "s")
     got = [json.loads(line) for line in first.split("\n")[:-1]]
     assert [line["id"] for line in got] == [line["id"] for line in lines]
     for line, fields in zip(got, entries, strict=True):
         pairs = line["fields"].items() if isinstance(line["fields"], dict) else line["fields"]
         assert [(decoded(name), decoded(value)) for name, value in pairs] == fields
-    ctl("import", "copy", input=first)
+    ctl("import", "copy", stdin=first)
     assert ctl("export", "copy") == first
 
 
@@ -69,32 +70,32 @@ def test_each_special_byte_is_found_at_each_place(ctl):
         place * b"a" + bytes([byte]) + (16 - place) * b"~" for byte, place in bytes_and_places
     ]
     lines = [{"id": f"{n}-0", "fields": {"v": encoded(v)}} for n, v in enumerate(values, 1)]
-    ctl("import", "s", input=jsonl(lines))
+    ctl("import", "s", stdin=jsonl(lines))
     assert ctl("export", "s").replace("\n", "").isprintable()
     assert [decoded(fields["v"]) for fields in ctl.fields()] == values
 
 
 def test_a_backlog_on_disk_and_a_part_of_it(ctl):
-    ctl("import", "s", "--memory", "1M", "--timeout", "forever", input=numbered(1, 100_000))
+    ctl("import", "s", "--memory", "1M", "--timeout", "forever", stdin=numbered(1, 100_000))
     ctl.reboot()
     assert ctl("export", "s") == numbered(1, 100_000)
     assert ctl("export", "s", "--from", "500-0", "--to", "3000-0") == numbered(500, 3000)
 
 
 def test_the_json_of_tail_imports(ctl):
-    ctl("import", "s", input=numbered(1, 3))
-    ctl("import", "copy", input=ctl("tail", "s", "--from", "0", "--json"))
+    ctl("import", "s", stdin=numbered(1, 3))
+    ctl("import", "copy", stdin=ctl("tail", "s", "--from", "0", "--json"))
     assert ctl("export", "copy") == numbered(1, 3)
 
 
 def test_a_file_is_private_and_is_not_replaced_unasked(ctl, tmp_path):
-    ctl("import", "s", input=numbered(1, 3))
+    ctl("import", "s", stdin=numbered(1, 3))
     out = tmp_path / "out.jsonl"
     assert ctl.json("export", "s", out)["entries"] == 3
     assert out.stat().st_mode & 0o777 == 0o600
-    ctl("import", "s", input=numbered(4, 4))
-    assert "--force" in ctl("export", "s", out, status=1)
-    assert "missing" in ctl("export", "missing", out, "--force", status=1)
+    ctl("import", "s", stdin=numbered(4, 4))
+    assert "--force" in ctl.error("export", "s", out)
+    assert "missing" in ctl.error("export", "missing", out, "--force")
     assert out.read_text() == numbered(1, 3)
     ctl("export", "s", out, "--force")
     assert out.read_text() == numbered(1, 4)
@@ -102,25 +103,25 @@ def test_a_file_is_private_and_is_not_replaced_unasked(ctl, tmp_path):
 
 
 def test_files_that_cannot_be_used(ctl):
-    assert "No such file" in ctl("import", "s", "absent.jsonl", status=1)
-    assert "Is a directory" in ctl("import", "s", ".", status=1)
+    assert "No such file" in ctl.error("import", "s", "absent.jsonl")
+    assert "Is a directory" in ctl.error("import", "s", ".")
     assert ctl("EXISTS", "s") == "0\n"
-    ctl("import", "s", input=numbered(1, 3))
-    assert "No space left" in ctl("export", "s", "/dev/full", status=1)
-    assert "No such file" in ctl("export", "s", "absent/out.jsonl", status=1)
+    ctl("import", "s", stdin=numbered(1, 3))
+    assert "No space left" in ctl.error("export", "s", "/dev/full")
+    assert "No such file" in ctl.error("export", "s", "absent/out.jsonl")
 
 
 def test_a_stalled_export_holds_nothing_back_and_owns_up_to_a_gap(ctl):
     ctl("create", "s", "--storage", "memory", "--retain", "latest", "--memory", "1M")
-    ctl("import", "s", input=numbered(1, 15_000))
+    ctl("import", "s", stdin=numbered(1, 15_000))
     ours, theirs = socket.socketpair()
     with ours, theirs:
         # Its first write is larger than this, so it stands still until that is read.
         theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
-        export = ctl.start("export", "s", stdout=theirs)
+        export = ctl.start("export", "s", stdout=theirs, text=True)
         theirs.close()
         ours.recv(1, socket.MSG_PEEK)
-        ctl("import", "s", input=numbered(15_001, 100_000))
+        ctl("import", "s", stdin=numbered(15_001, 100_000))
         lines = list(ours.makefile())
     assert export.wait() == 0
     assert "before the export reached them" in export.stderr.read()
@@ -147,26 +148,26 @@ def test_a_stalled_export_holds_nothing_back_and_owns_up_to_a_gap(ctl):
     ],
 )
 def test_a_bad_line_is_named_and_the_import_resumes(ctl, line, cause):
-    error = ctl("import", "s", input=numbered(1, 2) + line + "\n" + numbered(4, 5), status=1)
+    error = ctl.error("import", "s", stdin=numbered(1, 2) + line + "\n" + numbered(4, 5))
     assert "line 3:" in error and cause in error and "--resume" in error
     assert ctl("export", "s") == numbered(1, 2)
-    done = ctl.json("import", "s", "--resume", input=numbered(1, 5))
+    done = ctl.json("import", "s", "--resume", stdin=numbered(1, 5))
     assert (done["skipped"], done["entries"]) == (2, 3)
     assert ctl("export", "s") == numbered(1, 5)
 
 
 @pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGINT])
 def test_an_import_that_was_ended_resumes(ctl, end):
-    first = ctl.start("import", "s")
+    first = ctl.start("import", "s", text=True)
     first.stdin.write(numbered(1, 5000) + '{"id":"5001-0","fie')
     first.stdin.flush()
     eventually(lambda: ctl.length() == 5000)
     first.send_signal(end)
     assert first.wait() != 0
-    assert "--resume" in ctl("import", "s", input=numbered(1, 9000), status=1)
+    assert "--resume" in ctl.error("import", "s", stdin=numbered(1, 9000))
     ctl("XTRIM", "s", "MAXLEN", "4000")
     ctl("XDEL", "s", "2000-0")
-    ctl("import", "s", "--resume", input=numbered(1, 9000))
+    ctl("import", "s", "--resume", stdin=numbered(1, 9000))
     assert ctl("export", "s") == numbered(1001, 1999) + numbered(2001, 9000)
 
 
@@ -179,6 +180,6 @@ def test_an_import_that_was_ended_resumes(ctl, end):
     ],
 )
 def test_resuming_into_another_stream_is_refused(ctl, other, cause):
-    ctl("import", "s", input=other)
-    assert cause in ctl("import", "s", "--resume", input=numbered(1, 10), status=1)
+    ctl("import", "s", stdin=other)
+    assert cause in ctl.error("import", "s", "--resume", stdin=numbered(1, 10))
     assert ctl("export", "s") == other

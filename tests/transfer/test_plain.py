@@ -3,7 +3,8 @@
 import signal
 
 import pytest
-from driver import eventually, jsonl
+from driver import eventually
+from samples import jsonl
 
 CLEAN = '{"name":"Zoë","n":1}\n{"name":"Li","n":2}\n'
 FIELDS = [{"name": "Zoë", "n": "1"}, {"name": "Li", "n": "2"}]
@@ -16,7 +17,7 @@ def rows(count):
 
 def import_part(ctl, part, *options):
     """An import that has appended `part` and waits for more."""
-    child = ctl.start("import", "s", *options)
+    child = ctl.start("import", "s", *options, text=True)
     child.stdin.write(jsonl(part))
     child.stdin.flush()
     return child
@@ -32,7 +33,7 @@ def test_values_keep_their_text(ctl):
         '{"id":7,"price":1.10,"big":123456789012345678901234567890,"e":-1E+3,"ok":true,'
         '"none":null,"nan":NaN,"text":"\\u00e9\\ud83d\\ude42\\n","tags":["a", {"b":"}"}] ,"o":{}}'
     )
-    ctl("import", "s", input=line + '\n{"a":"1","a":"2"}\n{"data":"bare"}')
+    ctl("import", "s", stdin=line + '\n{"a":"1","a":"2"}\n{"data":"bare"}')
     first, second, _ = ctl.fields()
     assert list(first.items()) == [
         ("id", "7"),
@@ -62,7 +63,7 @@ def test_values_keep_their_text(ctl):
     ],
 )
 def test_files_as_people_save_them(ctl, text):
-    ctl("import", "s", input=text)
+    ctl("import", "s", stdin=text)
     assert ctl.fields() == FIELDS
 
 
@@ -78,7 +79,7 @@ def test_files_as_people_save_them(ctl, text):
     ],
 )
 def test_other_kinds_of_file_are_named(ctl, data, cause):
-    assert cause in ctl("import", "s", input=data, status=1)
+    assert cause in ctl.error("import", "s", stdin=data)
     assert ctl("EXISTS", "s") == "0\n"
 
 
@@ -104,7 +105,7 @@ def test_other_kinds_of_file_are_named(ctl, data, cause):
 def test_a_bad_line_is_named_and_the_import_resumes(ctl, tmp_path, line, cause):
     file = tmp_path / "rows.jsonl"
     file.write_text(CLEAN + "\n" + line + "\n" + CLEAN)
-    error = ctl("import", "s", file, status=1)
+    error = ctl.error("import", "s", file)
     assert "rows.jsonl, line 4:" in error and cause in error and "2 entries" in error
     file.write_text(CLEAN + CLEAN)
     ctl("import", "s", file, "--resume")
@@ -112,29 +113,29 @@ def test_a_bad_line_is_named_and_the_import_resumes(ctl, tmp_path, line, cause):
 
 
 def test_an_unfinished_import_is_not_repeated_unasked(ctl):
-    ctl("import", "s", input=CLEAN + "oops\n", status=1)
+    ctl.error("import", "s", stdin=CLEAN + "oops\n")
     ctl.reboot()
-    assert "--resume" in ctl("import", "s", input=CLEAN, status=1)
+    assert "--resume" in ctl.error("import", "s", stdin=CLEAN)
     changed = CLEAN.replace("Li", "Lu") + CLEAN
-    assert "--from-line" in ctl("import", "s", "--resume", input=changed, status=1)
+    assert "--from-line" in ctl.error("import", "s", "--resume", stdin=changed)
     assert ctl.fields() == FIELDS
-    ctl("import", "s", "--from-line", 4, input=changed)
+    ctl("import", "s", "--from-line", 4, stdin=changed)
     assert ctl.fields() == FIELDS + FIELDS[1:]
 
 
 def test_a_finished_import_can_be_repeated_or_extended(ctl):
-    ctl("import", "s", input=CLEAN)
-    ctl("import", "s", input=CLEAN)
-    assert ctl.json("import", "s", "--resume", input=CLEAN)["entries"] == 0
-    ctl("import", "s", "--resume", input=CLEAN + '{"new":"line"}')
+    ctl("import", "s", stdin=CLEAN)
+    ctl("import", "s", stdin=CLEAN)
+    assert ctl.json("import", "s", "--resume", stdin=CLEAN)["entries"] == 0
+    ctl("import", "s", "--resume", stdin=CLEAN + '{"new":"line"}')
     assert ctl.fields() == [*FIELDS, *FIELDS, {"new": "line"}]
 
 
 @pytest.mark.parametrize("storage", ["durable", "memory"])
 def test_a_stream_made_anew_starts_over(ctl, storage):
-    ctl("import", "s", "--storage", storage, input=CLEAN + "oops\n", status=1)
+    ctl.error("import", "s", "--storage", storage, stdin=CLEAN + "oops\n")
     ctl("rm", "s", "--force")
-    ctl("import", "s", "--storage", storage, "--resume", input=CLEAN)
+    ctl("import", "s", "--storage", storage, "--resume", stdin=CLEAN)
     assert ctl.fields() == FIELDS
 
 
@@ -149,7 +150,7 @@ def test_kills_among_other_producers_double_nothing(ctl, storage):
         child.send_signal(end)
         child.wait()
         ctl("XADD", "s", "*", "other", "producer")
-    ctl("import", "s", "--resume", input=jsonl(rows(20_000)))
+    ctl("import", "s", "--resume", stdin=jsonl(rows(20_000)))
     assert [fields for fields in ctl.fields() if "n" in fields] == rows(20_000)
 
 
@@ -160,7 +161,7 @@ def test_a_tail_lost_to_a_power_cut_is_imported_again(ctl):
     child.kill()
     child.wait()
     ctl.reboot()
-    ctl("import", "s", "--resume", input=jsonl(rows(5000)))
+    ctl("import", "s", "--resume", stdin=jsonl(rows(5000)))
     assert ctl.fields() == rows(5000)
 
 
@@ -168,10 +169,10 @@ def test_a_kill_in_a_capped_stream(ctl):
     ctl("create", "s", "--max-len", 10)
     child = import_part(ctl, rows(3000))
     eventually(lambda: added(ctl) == 3000)
-    assert "another process" in ctl("import", "s", "--resume", input=jsonl(rows(1)), status=1)
+    assert "another process" in ctl.error("import", "s", "--resume", stdin=jsonl(rows(1)))
     child.kill()
     child.wait()
-    ctl("import", "s", "--resume", input=jsonl(rows(3005)))
+    ctl("import", "s", "--resume", stdin=jsonl(rows(3005)))
     assert added(ctl) == 3005
     assert ctl.fields() == rows(3005)[-10:]
 
@@ -182,9 +183,9 @@ def test_a_kill_that_left_no_trace_is_not_guessed_at(ctl):
     child.kill()
     child.wait()
     # These stand for lines that landed after the last bookmark, whenever that was saved.
-    ctl("produce", "s", input=99 * "late\n")
+    ctl("produce", "s", stdin=99 * "late\n")
     ctl("XTRIM", "s", "MAXLEN", 0)
-    error = ctl("import", "s", "--resume", input=jsonl(rows(200)), status=1)
+    error = ctl.error("import", "s", "--resume", stdin=jsonl(rows(200)))
     assert "line 101: cannot tell" in error and "--from-line" in error
     assert ctl.length() == 0
 
@@ -192,8 +193,8 @@ def test_a_kill_that_left_no_trace_is_not_guessed_at(ctl):
 def test_a_full_stream_ends_an_import_after_its_timeout_or_a_signal(ctl, tmp_path):
     ctl("create", "s", "--storage", "memory", "--memory", "1M")
     (tmp_path / "rows").write_text(jsonl(rows(100_000)))
-    child = ctl.start("import", "s", "rows", "--timeout", "forever")
+    child = ctl.start("import", "s", "rows", "--timeout", "forever", text=True)
     eventually(lambda: ctl.json("info", "s")["state"] == "full")
     child.terminate()
     assert child.wait() == 1 and "stopped" in child.stderr.read()
-    assert "it is full" in ctl("import", "s", "rows", "--resume", "--timeout", "0", status=1)
+    assert "it is full" in ctl.error("import", "s", "rows", "--resume", "--timeout", "0")
