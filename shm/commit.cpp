@@ -133,6 +133,9 @@ bool Transaction::publish(std::size_t changes) {
 }
 
 std::size_t Transaction::claim_journal() {
+  // Sharing the first journal saves memory, and having one's own saves cache misses.
+  constexpr std::uint64_t commits_until_busy = 256;
+  if (commits_ == commits_until_busy) journal_ = lane_;
   const std::size_t count = heap_.journals.size();
   for (bool probe = false;; probe = true) {
     for (std::size_t step = 0; step < count; ++step) {

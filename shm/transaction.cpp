@@ -41,8 +41,8 @@ void unpack(const std::array<WordPair, cells_per_record>& cells, Transaction::Wo
 
 }  // namespace
 
-Transaction::Transaction(const Heap& heap, Presence me)
-    : heap_(heap), me_(me), scratch_(std::make_unique_for_overwrite<Scratch>()) {}
+Transaction::Transaction(const Heap& heap, Presence me, std::size_t lane)
+    : heap_(heap), me_(me), lane_(lane), scratch_(std::make_unique_for_overwrite<Scratch>()) {}
 
 std::uint32_t Transaction::bucket_of(std::uint32_t record) const {
   std::uint32_t bucket = record % index_size;

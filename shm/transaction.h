@@ -40,7 +40,8 @@ class Transaction {
  public:
   using Words = std::array<std::uint64_t, record_bytes / sizeof(std::uint64_t)>;
 
-  Transaction(const Heap& heap, Presence me);
+  /// Transactions that run at the same time are quickest with different values of `lane`.
+  Transaction(const Heap& heap, Presence me, std::size_t lane = 0);
 
   /// Runs `body(*this)` until it commits, and returns its result. If it throws, nothing changes.
   template <class Body>
@@ -149,6 +150,7 @@ class Transaction {
 
   const Heap& heap_;
   Presence me_;
+  std::size_t lane_;
   std::uint64_t start_ = 0;
   std::uint64_t reads_left_ = 0;
   std::uint64_t commits_ = 0;

@@ -13,8 +13,7 @@ namespace {
 
 using Kind = engine::Settlement::Kind;
 
-std::size_t settle_batch(const engine::Loan* loan, std::span<const Entry> entries,
-                         engine::Settlement settlement) {
+std::size_t settle_batch(const engine::Loan* loan, Entries entries, engine::Settlement settlement) {
   if (entries.empty()) return 0;
   if (loan->feed == nullptr)
     throw Error(Errc::invalid_argument, "only a consumer's batch can be acked, nacked or extended");
@@ -30,9 +29,9 @@ void Batch::give_back() noexcept {
   if (engine::Feed* feed = loan->feed) feed->take_back(std::move(loan));
 }
 
-std::size_t Batch::ack() { return settle_batch(loan_, entries_, {Kind::ack}); }
-std::size_t Batch::nack(Millis delay) { return settle_batch(loan_, entries_, {Kind::nack, delay}); }
-std::size_t Batch::extend() { return settle_batch(loan_, entries_, {Kind::extend}); }
+std::size_t Batch::ack() { return settle_batch(loan_, *this, {Kind::ack}); }
+std::size_t Batch::nack(Millis delay) { return settle_batch(loan_, *this, {Kind::nack, delay}); }
+std::size_t Batch::extend() { return settle_batch(loan_, *this, {Kind::extend}); }
 
 Source::Source(std::unique_ptr<engine::Feed> feed) : feed_(std::move(feed)) {}
 Source::Source(Source&&) noexcept = default;

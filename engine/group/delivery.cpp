@@ -10,7 +10,7 @@ namespace {
 
 /// Makes the first entries pending, as many as the transaction and the heap have room for.
 std::size_t make_pending(Transaction& tx, const Region& region, const GroupState& group,
-                         Ref<Member> member, std::span<const Entry> entries, std::uint64_t now_ms) {
+                         Ref<Member> member, Entries entries, std::uint64_t now_ms) {
   // A new page, and a node in each tree that it joins.
   constexpr std::uint32_t records_per_step = 1 + Page::max_pieces + 3 + Page::max_runs;
   tx.need(shm::Need::growth);
@@ -24,7 +24,7 @@ std::size_t make_pending(Transaction& tx, const Region& region, const GroupState
     group.rows().edit_page_at(entries[done].id(), [&](OpenPage& page) {
       std::uint32_t stored = 0;
       do {
-        stored = page.deliver(run_of(entries.subspan(done)), member, now_ms, 1);
+        stored = page.deliver(run_of(entries.drop(done)), member, now_ms, 1);
         done += stored;
       } while (stored != 0 && done < entries.size() && page.takes_more());
     });
@@ -36,7 +36,7 @@ std::size_t make_pending(Transaction& tx, const Region& region, const GroupState
 
 }  // namespace
 
-Run run_of(std::span<const Entry> entries) {
+Run run_of(Entries entries) {
   const Entry& first = entries.front();
   const auto in_step = [&](std::size_t index) {
     const Entry& entry = entries[index];
@@ -65,7 +65,7 @@ bool deliver_new(Session& session, Cursor& cursor, GroupCursor seen, const NewEn
     cursor.seek(pass_hidden(session, loan.entries()[first], seen.last_id));
     loan.truncate(first);
   }
-  std::span<const Entry> rest = loan.entries().subspan(first);
+  Entries rest = loan.entries().drop(first);
   const std::uint64_t now = session.now_ms();
   GroupCursor next{};
   const auto win = [&](Transaction& tx) -> std::optional<std::size_t> {
@@ -91,7 +91,7 @@ bool deliver_new(Session& session, Cursor& cursor, GroupCursor seen, const NewEn
         loan.missed = missed_before;
         break;
       }
-      rest = rest.subspan(*won);
+      rest = rest.drop(*won);
       seen = next;
     } while (!rest.empty());
   } catch (const Error&) {
@@ -149,10 +149,9 @@ void fetch_rows(Session& session, std::span<const Run> runs, bool keep_deleted, 
       }
       if (loan.size() == before) {
         if (!keep_deleted) return;
-        Access::set_deleted(loan.room(1).front(), id, position);
-        loan.added(1);
+        loan.list().add(Access::deleted(id, position));
       }
-      Access::set_deliveries(loan.entries().back(), run.deliveries);
+      Access::set_deliveries(loan.list().last().first, run.deliveries);
     });
   }
 }

@@ -92,7 +92,7 @@ void MemberFeed::fetch(Loan& loan, std::size_t max) {
   // producers. A busy one releases several segments at once, for the cache misses of one.
   constexpr std::uint64_t segments_per_release = 4;
   if (!busy_ ||
-      (cursor().outpaces_producers() &&
+      (cursor().slots_drained() != 0 &&
        cursor().segment_number() >= session().glance().oldest_segment() + segments_per_release))
     release_if_done();
   busy_ = false;
@@ -168,10 +168,11 @@ void MemberFeed::release_if_done() {
   const Position end = session().glance().oldest_end();
   if (done_to_ < end || end == released_at_) return;
   released_at_ = end;
-  release_consumed(session());
+  // A durable stream's blocks come round again too late for a whole wipe to be of any use.
+  release_segments(session(), session().region().durable() ? Wipe::slots : Wipe::whole);
 }
 
-std::size_t MemberFeed::settle(std::span<const Entry> entries, Settlement settlement) {
+std::size_t MemberFeed::settle(Entries entries, Settlement settlement) {
   begin_call();
   if (no_ack_) return 0;
   const Settled settled = settle_own(session(), group_, caller_, entries, settlement);
@@ -182,9 +183,8 @@ std::size_t MemberFeed::settle(std::span<const Entry> entries, Settlement settle
 bool MemberFeed::settle(Id id, Settlement settlement) {
   begin_call();
   if (settlement.kind == Settlement::Kind::ack) return ack_ids(session(), group_, {&id, 1}) != 0;
-  Entry entry{};
-  Access::set_deleted(entry, id, {});
-  return settle({&entry, 1}, settlement) != 0;
+  const Series one{Access::deleted(id, {}), 0, 1, 0};
+  return settle(Access::entries({&one, 1}), settlement) != 0;
 }
 
 }  // namespace shmstream::engine

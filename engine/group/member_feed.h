@@ -25,7 +25,7 @@ class MemberFeed final : public Feed {
 
   [[nodiscard]] const std::string& name() const { return name_; }
 
-  std::size_t settle(std::span<const Entry> entries, Settlement settlement) override;
+  std::size_t settle(Entries entries, Settlement settlement) override;
   bool settle(Id id, Settlement settlement);
 
  private:

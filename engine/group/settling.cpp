@@ -38,7 +38,7 @@ void ack_in_page(OpenPage& page, std::span<const Id> ids, Tally& tally) {
 /// Walks a member's batch beside the pending list.
 class OwnRows {
  public:
-  OwnRows(Transaction& tx, const Caller& caller, std::span<const Entry> entries, Tally& tally)
+  OwnRows(Transaction& tx, const Caller& caller, Entries entries, Tally& tally)
       : tx_(tx), caller_(caller), entries_(entries), tally_(tally) {}
 
   [[nodiscard]] bool done() const { return tally_.next == entries_.size(); }
@@ -47,7 +47,7 @@ class OwnRows {
   /// Passes some entries, and returns those of their rows that the caller still owns. `pending` are
   /// the first rows at or above next_id().
   Run take(const Run& pending) {
-    const Run wanted = run_of(entries_.subspan(tally_.next));
+    const Run wanted = run_of(entries_.drop(tally_.next));
     const Run found = pending.through(wanted.last);
     tally_.next += found ? wanted.through(found.last_id()).size() : wanted.size();
     if (!found || !found.owner) return {};
@@ -61,7 +61,7 @@ class OwnRows {
  private:
   Transaction& tx_;
   const Caller& caller_;
-  std::span<const Entry> entries_;
+  Entries entries_;
   Tally& tally_;
   /// The caller's member, once it has been met.
   Ref<Member> known_;
@@ -141,7 +141,7 @@ void restore_row(Session& session, const GroupKey& key, const PendingRow& row) {
 }
 
 Settled settle_own(Session& session, const GroupKey& key, const Caller& caller,
-                   std::span<const Entry> entries, Settlement settlement) {
+                   Entries entries, Settlement settlement) {
   const std::uint64_t now = settlement.kind == Settlement::Kind::ack ? 0 : session.now_ms();
   Position done_to{};
   const Tally total = session.stepwise(Tally{}, [&](Transaction& tx, Tally& tally) {

@@ -25,8 +25,8 @@ struct Settled {
 };
 
 /// Applies to those of `entries`, which are in ID order, that the caller still owns.
-Settled settle_own(Session& session, const GroupKey& key, const Caller& caller,
-                   std::span<const Entry> entries, Settlement settlement);
+Settled settle_own(Session& session, const GroupKey& key, const Caller& caller, Entries entries,
+                   Settlement settlement);
 
 /// Where each ID's entry is, if it exists. A transaction must still check that it is live.
 std::vector<Found> locate_all(Session& session, std::span<const Id> ids);

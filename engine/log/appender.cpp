@@ -106,7 +106,7 @@ std::optional<Id> Appender::append(Payload payload, NewId how, Timeout timeout) 
   }
   if (how.kind == NewId::Kind::generated && repeat(encoded)) return announce();
   const PinScope scope(session_);
-  return put({static_cast<std::uint32_t>(stride), 1}, how, deadline,
+  return put(RunShape::of_one(encoded.header()), how, deadline,
              [&](std::byte* body) { write_record(body, encoded); });
 }
 
@@ -169,77 +169,6 @@ std::optional<Appended> Appender::append_special(const Encoded& encoded, const K
     if (large) settle_blocks(session_, session_.seat());
     throw;
   }
-}
-
-std::pair<std::size_t, Id> Appender::append_batch(std::span<const Payload> payloads,
-                                                  std::span<Id> ids, Timeout timeout) {
-  begin_call();
-  if (!ids.empty() && ids.size() < payloads.size()) {
-    region().fail(Errc::invalid_argument,
-                  "a batch has more entries than there is room for their IDs");
-  }
-  // A bad entry is refused before any is appended.
-  std::size_t total = 0;
-  for (const Payload payload : payloads) {
-    const Encoded encoded(payload);
-    if (encoded.size() > max_run_bytes_ || encoded.hollow()) check(encoded);
-    total += RecordHeader::stride(encoded.size());
-  }
-
-  shm::Deadline deadline(timeout);
-  const PinScope scope(session_);
-  std::size_t done = 0;
-  Id last;
-  while (done < payloads.size()) {
-    const std::span<const Payload> rest = payloads.subspan(done);
-    const RunShape run =
-        total <= max_run_bytes_ && rest.size() <= Slot::max_entries
-            ? RunShape{static_cast<std::uint32_t>(total), static_cast<std::uint32_t>(rest.size())}
-            : part_of(rest);
-    std::optional<Id> id;
-    if (run.count == 0) {
-      if (const auto appended = append_special(Encoded(rest[0]), nullptr, {}, deadline))
-        id = appended->id;
-    } else {
-      id = put(run, {}, deadline, [&](std::byte* body) { write_run(body, rest.first(run.count)); });
-    }
-    if (!id) break;
-    last = *id;
-    const std::size_t count = std::max<std::size_t>(run.count, 1);
-    for (std::size_t i = 0; i < count && !ids.empty(); ++i)
-      ids[done + i] = {last.ms, last.seq - (count - 1 - i)};
-    done += count;
-  }
-  return {done, last};
-}
-
-[[gnu::noinline]] void Appender::write_run(std::byte* body, std::span<const Payload> payloads) {
-  const Payload* payload = payloads.data();
-  const Payload* const end = payload + payloads.size();
-  const auto is_short = [&] {
-    return payload != end && payload->plain() && payload->bytes().size() <= longest_inline_copy;
-  };
-  const auto write_next = [&]() __attribute__((always_inline)) {
-    const Encoded encoded(*payload++);
-    write_record(body, encoded);
-    body += RecordHeader::stride(encoded.size());
-  };
-  while (payload != end) {
-    write_next();
-    // Compiled for short bytes alone, this loop has no call in it.
-    while (is_short()) write_next();
-  }
-}
-
-RunShape Appender::part_of(std::span<const Payload> payloads) const {
-  // Parts are small, so that little is left unused at the end of each segment.
-  RunShape run{0, 0};
-  for (const Payload payload : payloads) {
-    const std::size_t bytes = run.bytes + RecordHeader::stride(Encoded(payload).size());
-    if (bytes > (run.count == 0 ? max_run_bytes_ : max_run_bytes_ / 12)) break;
-    run = {static_cast<std::uint32_t>(bytes), run.count + 1};
-  }
-  return run;
 }
 
 std::optional<Id> Appender::raise_top(Id id, Timeout timeout) {

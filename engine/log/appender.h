@@ -55,23 +55,26 @@ class Appender {
 
   [[nodiscard]] bool busy() const { return session_.forked() || reserved_ != Reserved::no; }
 
-  [[gnu::always_inline]] static void write_record(std::byte* body, const Encoded& encoded) {
-    Publisher::prefetch(body, encoded.size() + RecordHeader::bytes);
-    store_bytes(body - RecordHeader::bytes,
-                static_cast<std::uint32_t>(encoded.size()) | encoded.flags());
+  [[gnu::always_inline]] void write_record(std::byte* body, const Encoded& encoded) const {
+    publisher_.lines().keep_ahead(body, encoded.size() + RecordHeader::bytes);
+    store_bytes(body - RecordHeader::bytes, encoded.header());
     encoded.write(body);
   }
-  static void write_run(std::byte* body, std::span<const Payload> payloads);
+  /// Writes the record of `payload`, which is plain, and of those after it that have its size.
+  /// Returns the first that does not.
+  const Payload* write_alike(std::byte*& body, const Payload* payload, const Payload* end) const;
+  void write_run(std::byte* body, std::span<const Payload> payloads) const;
 
   [[gnu::always_inline]] bool repeat(const Encoded& encoded) {
-    return publisher_.repeat(
-        static_cast<std::uint32_t>(RecordHeader::stride(encoded.size())), [&](std::byte * body)
-                                                                              __attribute__((
-                                                                                  always_inline)) {
-                                                                                write_record(
-                                                                                    body, encoded);
-                                                                              });
+    const auto write = [&](std::byte * body) __attribute__((always_inline)) {
+      write_record(body, encoded);
+      return true;
+    };
+    return publisher_.repeat(RunShape::of_one(encoded.header()), write);
   }
+
+  /// The same for a batch of plain bytes, if it turns out that they all have one size.
+  bool repeat(std::span<const Payload> payloads);
 
   [[gnu::always_inline]] Id announce() {
     if (publisher_.has_sleepers()) [[unlikely]] {
@@ -100,7 +103,10 @@ class Appender {
   void begin_call();
   void check(const Encoded& encoded) const;
   void check_size(std::size_t size) const;
-  /// The first payloads that go in one run. None if the very first is large.
+  /// The run that holds all of `payloads`, or one of no entries if none can. It refuses a bad
+  /// entry.
+  [[nodiscard]] RunShape whole_of(std::span<const Payload> payloads) const;
+  /// The first payloads of a batch that lands in parts. None if the very first is large.
   [[nodiscard]] RunShape part_of(std::span<const Payload> payloads) const;
   /// Appends one record that may be large, keyed or both.
   std::optional<Appended> append_special(const Encoded& encoded, const Keyprint* print, NewId how,

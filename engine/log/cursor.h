@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "engine/log/loan.h"
+#include "engine/log/segment_cursor.h"
 #include "engine/log/session.h"
 
 namespace shmstream::engine {
@@ -30,7 +31,7 @@ class Cursor {
   /// Adds entries below `until` to the loan, until it has `max` or is satisfied.
   void read(Loan& loan, std::size_t max, Position until = Position::end_of_time);
 
-  [[nodiscard]] std::uint64_t segment_number() const { return view_.segment().number; }
+  [[nodiscard]] std::uint64_t segment_number() const { return segment_.view().segment().number; }
 
   /// Has a read of a long backlog leave the newest few kilobytes for the next. A reader's hardware
   /// prefetch runs ahead of it, and would take the lines that the producer is about to write.
@@ -39,52 +40,37 @@ class Cursor {
   void set_lingering(bool lingers) { lingers_ = lingers; }
 
   /// How many slots the last read passed, if it went on to the end of the log. Else zero.
-  [[nodiscard]] std::uint32_t slots_drained() const { return drained_; }
-
-  /// Whether the last read drained the log, and found entries that were appended one by one.
-  [[nodiscard]] bool outpaces_producers() const { return drained_ != 0 && !batched_; }
+  [[nodiscard]] std::uint32_t slots_drained() const { return drained_ ? slots_passed_ : 0; }
 
  private:
-  /// Where the position is, within its segment.
-  struct Place {
-    std::uint32_t slot = 0;
-    std::uint32_t index = 0;
-    /// Of the next record, in the middle of a run. Else zero.
-    std::uint32_t offset = 0;
-    /// Where the next run will probably be.
-    std::uint32_t guess = 0;
-  };
-
   /// Moves past what is not live, and lowers `stop` to where that next begins. False at a gap.
   bool pass_removed(Loan& loan, Position& stop);
-  /// Secures the entries from `first` on, just decoded, or takes them back if they have been
-  /// trimmed.
-  bool keep(Loan& loan, std::size_t first);
-  bool read_from_disk(Loan& loan, std::size_t most);
   /// Pins the segment that holds the position. False if that has left memory.
   bool enter();
   bool place();
+
+  // These add up to `most` entries, and return whether the read should go on.
+  bool read_from_disk(Loan& loan, std::size_t most);
+  bool read_from_memory(Loan& loan, std::size_t most);
+  bool read_what_comes(Loan& loan, std::size_t most);
+
+  /// Secures the entries from `first` on, just decoded, or takes them back if they are trimmed.
+  bool keep(Loan& loan, std::size_t first);
   /// How many of the last `runs` to leave alone.
   [[nodiscard]] std::uint32_t runs_to_keep_back(std::uint32_t runs) const;
-  /// False if the slot stays empty.
-  [[nodiscard]] bool linger() const;
   /// Moves from a seal to the next segment. False if there is none yet.
   bool cross_seal();
-  /// Decodes entries from the first `runs` slots of the pinned segment. False if it took them all.
-  bool decode(Loan& loan, std::span<Entry> out, std::uint32_t runs);
-  /// Decodes the record at `place`, and those after it that are alike. Returns the next free entry.
-  Entry* decode_alike(Entry* entry, const Entry* full, std::uint32_t runs, Place& place) const;
 
   Session& session_;
   Mode mode_;
+  /// Whether `segment_` is at the position.
   bool placed_ = false;
   bool lingers_ = false;
-  bool batched_ = false;
   bool keeps_back_ = false;
+  bool drained_ = false;
+  std::uint32_t slots_passed_ = 0;
   Position position_;
-  SegmentView view_;
-  Place place_;
-  std::uint32_t drained_ = 0;
+  SegmentCursor segment_;
 };
 
 }  // namespace shmstream::engine

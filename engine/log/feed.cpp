@@ -7,6 +7,7 @@
 #include "engine/log/rollover.h"
 #include "engine/log/tombstones.h"
 #include "engine/log/trim.h"
+#include "shm/at_exit.h"
 
 namespace shmstream::engine {
 namespace {
@@ -88,7 +89,7 @@ std::uint64_t Feed::backlog(std::uint64_t enough) {
   });
 }
 
-std::size_t Feed::settle(std::span<const Entry>, Settlement) {
+std::size_t Feed::settle(Entries, Settlement) {
   session_.region().fail(Errc::invalid_argument,
                          "only a consumer's batch can be acked, nacked or extended");
 }
@@ -106,6 +107,12 @@ void Feed::upkeep() {
 
 template <class Look>
 bool Feed::await(shm::Deadline& deadline, bool in_team, Look&& look) {
+  // However the wait ends, the next member takes what is left or watches over this one's rows.
+  const shm::AtExit pass_on([this] {
+    if (queued_in_ != 0) [[unlikely]] {
+      session_.region().header().appended.pass_on(std::exchange(queued_in_, 0));
+    }
+  });
   const bool adaptive = manner_.wait == Wait::adaptive;
   for (;;) {
     const bool spins =
@@ -207,12 +214,7 @@ Batch Feed::read(const ReadRequest& request) {
     fetch(*loan, request.max);
     return !loan->empty() || loan->missed != 0;
   };
-  const bool found = await(deadline, true, look);
-  // The next member takes what is left or, finding nothing, watches over this one's rows.
-  if (queued_in_ != 0) [[unlikely]] {
-    session_.region().header().appended.pass_on(std::exchange(queued_in_, 0));
-  }
-  if (!found) {
+  if (!await(deadline, true, look)) {
     keep_spare(std::move(loan));
     watch_for_orphan(session_);
     if (doorbell_) doorbell_->arm({cursor_.position(), events, manner_.durable_only}, due());

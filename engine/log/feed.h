@@ -47,7 +47,7 @@ class Feed {
   static std::optional<std::size_t> wait_any(std::span<Feed* const> feeds, Timeout timeout);
 
   /// `entries` are in ID order. Returns how many it applied to.
-  virtual std::size_t settle(std::span<const Entry> entries, Settlement settlement);
+  virtual std::size_t settle(Entries entries, Settlement settlement);
 
  protected:
   /// Adds what there is now, without waiting.

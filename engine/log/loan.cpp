@@ -19,7 +19,7 @@ void Loan::lend_from(Session& session, std::size_t at_least) {
 }
 
 void Loan::clear() {
-  start_over();
+  truncate(0);
   if (has_pins()) session_->lender = nullptr;
   session_ = nullptr;
   missed = 0;
@@ -35,44 +35,51 @@ void Loan::start_over() {
   if (has_pins()) {
     for (; pins_ != 0; --pins_) session_->seat().unpin(pins_);
   }
-  pins_ = size_ = buffer_ = buffer_used_ = 0;
+  pins_ = buffer_ = buffer_used_ = 0;
   // One huge entry must not leave its handle huge for good.
   if (std::exchange(copied_, 0) > 32 * a_lot) buffers_.clear();
 }
 
 bool Loan::satisfied() const {
-  return size_ >= at_least_ && (pins_ == upper_pins || copied_ >= a_lot);
-}
-
-void Loan::grow(std::size_t most) {
-  constexpr std::size_t first_step = 1024;
-  entries_.resize(size_ + std::max(size_, std::min(most, first_step)));
+  return size() >= at_least_ && (pins_ == upper_pins || copied_ >= a_lot);
 }
 
 void Loan::secure(const SegmentView& segment, std::size_t first) {
-  if (first == size_ || (pins_ != 0 && pinned_segment_ == segment.segment().number)) return;
-  const auto in_place = [&](const Entry& entry) {
+  if (first == size() || (pins_ != 0 && pinned_segment_ == segment.segment().number)) return;
+  const auto in_place = [&](const Series& series) {
     const std::less_equal<const void*> not_after;
-    const char* body = Access::body(entry).data();
+    const char* body = Access::body(series.first).data();
     return not_after(segment.at(0), body) && not_after(body, segment.at(segment.size()));
   };
+  const std::span<Series> added = list_.since(first);
   // A large record has been gathered already, and a pin for its sake would keep all of its blocks.
-  if (!in_place(entries_[first])) return;
+  if (!in_place(added.front())) return;
   if (session_ != nullptr && pins_ < upper_pins) {
     session_->seat().keep(++pins_, segment.segment().block.index);
     pinned_segment_ = segment.segment().number;
     return;
   }
-  for (Entry& entry : entries().subspan(first)) {
-    if (in_place(entry)) copy(entry);
+  for (Series& series : added) {
+    if (in_place(series)) copy(series);
   }
 }
 
-void Loan::copy(Entry& entry) {
-  const std::string_view body = Access::body(entry);
-  std::byte* to = allocate(body.size());
-  copy_bytes(to, body.data(), body.size());
-  Access::move_body(entry, to);
+void Loan::add_copy(Series series) {
+  copy(series);
+  list_.add(series.first, series.count, series.stride);
+}
+
+void Loan::copy(Series& series) {
+  const std::string_view body = Access::body(series.first);
+  const std::size_t stride = shm::round_up(body.size(), 8);
+  std::byte* to = allocate(stride * series.count);
+  with_copier(body.size(), [&](auto copy) {
+    for (std::size_t i = 0; i < series.count; ++i) {
+      copy(to + i * stride, body.data() + i * series.stride, body.size());
+    }
+  });
+  Access::move_body(series.first, to);
+  series.stride = static_cast<std::uint32_t>(stride);
 }
 
 std::byte* Loan::allocate(std::size_t size) {
@@ -91,8 +98,8 @@ std::byte* Loan::allocate(std::size_t size) {
   return buffers_[buffer_].bytes.get() + std::exchange(buffer_used_, buffer_used_ + size);
 }
 
-Batch Loan::into_batch(std::unique_ptr<Loan> loan) {
-  const std::span<const Entry> entries = loan->entries();
+Batch Loan::into_batch(std::unique_ptr<Loan> loan, std::size_t skip) {
+  const Entries entries = loan->entries().drop(skip);
   const std::uint64_t missed = loan->missed;
   return Access::batch(loan.release(), entries, missed);
 }

@@ -5,10 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <vector>
 
-#include "engine/log/record.h"
+#include "engine/log/series_list.h"
 #include "engine/log/session.h"
 
 namespace shmstream::engine {
@@ -32,34 +31,28 @@ class Loan {
   /// Drops the entries and the pins.
   void clear();
 
-  [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] bool empty() const { return size_ == 0; }
-  [[nodiscard]] std::span<Entry> entries() { return {entries_.data(), size_}; }
+  [[nodiscard]] std::size_t size() const { return list_.size(); }
+  [[nodiscard]] bool empty() const { return list_.empty(); }
+  [[nodiscard]] Entries entries() const { return list_.entries(); }
+  [[nodiscard]] SeriesList& list() { return list_; }
   /// A loan that is cut to nothing lets go of its pins and copies, as its reader may now sleep.
   void truncate(std::size_t size) {
-    size_ = size;
+    list_.truncate(size);
     if (size == 0) start_over();
   }
   /// Whether a read should stop here, rather than copy more.
   [[nodiscard]] bool satisfied() const;
 
-  /// Space for between one and `most` more entries. Fill some, then call added().
-  std::span<Entry> room(std::size_t most) {
-    if (size_ == entries_.size()) grow(most);
-    return {entries_.data() + size_, std::min(most, entries_.size() - size_)};
-  }
-  void added(std::size_t count) { size_ += count; }
-
   /// Makes the entries from `first` on outlast the working pin, which is on `segment`. Only the
   /// last of them may be a large record.
   void secure(const SegmentView& segment, std::size_t first);
-  /// Moves an entry's bytes into the loan's own memory.
-  void copy(Entry& entry);
+  /// Adds entries whose bytes will not last, and so are moved into the loan's own memory.
+  void add_copy(Series series);
   /// Memory, aligned to eight, that lasts until clear().
   std::byte* allocate(std::size_t size);
 
-  /// Wraps a loan that belongs to no Feed, and goes with the batch.
-  static Batch into_batch(std::unique_ptr<Loan> loan);
+  /// Wraps a loan that belongs to no Feed, and goes with the batch. `skip` entries are left out.
+  static Batch into_batch(std::unique_ptr<Loan> loan, std::size_t skip = 0);
 
   /// Entries that were dropped before the first one here.
   std::uint64_t missed = 0;
@@ -72,13 +65,12 @@ class Loan {
     std::size_t size;
   };
 
-  void grow(std::size_t most);
+  void copy(Series& series);
   void start_over();
   /// Whether the seat's upper pins are this loan's to use.
   [[nodiscard]] bool has_pins() const;
 
-  std::vector<Entry> entries_;
-  std::size_t size_ = 0;
+  SeriesList list_;
   std::size_t at_least_ = ~std::size_t{0};
   Session* session_ = nullptr;
   std::size_t pins_ = 0;

@@ -88,7 +88,7 @@ void Publisher::allow_repeats() {
     ++swaps_;
   } else if (session_.may_anchor() && top_.seq < Id::max_part / 2) {
     session_.seat().keep(Session::anchor_pin, view_.segment().block.index);
-    repeat_until_ = std::min(slot_ + last_run_.successors(), view_.capacity());
+    limit_repeats();
   }
 }
 
@@ -97,7 +97,8 @@ void Publisher::enter_current() {
   give_up_segment();
   view_ = session_.pin_current();
   move_to(view_.count_runs());
-  warm(reinterpret_cast<std::byte*>(&view_.slot_word(slot_)), slots_ahead * sizeof(Slot));
+  LineClaimer::fetch(reinterpret_cast<std::byte*>(&view_.slot_word(slot_)),
+                     slots_ahead * sizeof(Slot));
   sealed_ = false;
   chunk_ = chunk_end_ = 0;
   // Start from a share of what the last segment needed, so that a rare producer wastes little.
@@ -118,11 +119,11 @@ bool Publisher::carve(std::uint32_t least) {
                                shm::cache_line),
                  view_.size());
     if (view_.carved().compare_exchange_weak(taken, end - start, std::memory_order_relaxed)) {
+      lines_.start({view_.at(start + taken), view_.at(end)}, view_.wiped_whole(), extends);
       carved_here_ += end - start - taken;
       chunk_size_ = std::min(chunk_size_ * 2, view_.size());
       chunk_ = next;
       chunk_end_ = end;
-      if (!extends) warm(view_.at(next), end - next);
       return true;
     }
   }

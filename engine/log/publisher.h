@@ -3,8 +3,7 @@
 // The lock-free append: write privately, then publish with one compare-and-swap.
 //
 // 1. A publisher carves a private chunk from the current segment and writes its records there.
-// Nobody
-//    else knows of them, so it may stop or die at this point without delaying anyone.
+//    Nobody else knows of them, so it may stop or die at this point without delaying anyone.
 // 2. It derives the ID from the slot before the first empty one, and swaps that slot (slot.h). On
 //    failure it catches up with the log and derives the ID again.
 // 3. If it meets the seal, it helps to roll over and writes its records again in the new segment.
@@ -16,6 +15,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "engine/log/line_claimer.h"
 #include "engine/log/session.h"
 
 namespace shmstream::engine {
@@ -24,6 +24,13 @@ namespace shmstream::engine {
 struct RunShape {
   std::uint32_t bytes;
   std::uint32_t count;
+  /// The header that they all have.
+  std::uint32_t header = mixed;
+
+  static constexpr std::uint32_t mixed = ~std::uint32_t{0};
+  static RunShape of_one(RecordHeader header) {
+    return {static_cast<std::uint32_t>(RecordHeader::stride(header.body_size())), 1, header.bits};
+  }
 };
 
 class Publisher {
@@ -69,9 +76,10 @@ class Publisher {
         slot = Slot(last_run_.end() + run.count, offset, Slot::Form::wide, chunk_ + used);
         used += sizeof id;
       }
+      slot = slot.marked(run.header == last_header_ && run.header != RunShape::mixed);
       const Slot seen = swap(slot_, slot);
       if (seen.empty()) [[likely]] {
-        advance(slot, used);
+        advance(slot, used, run.header);
         announce();
         top_ = id;
         if (how.kind == NewId::Kind::generated) allow_repeats();
@@ -81,24 +89,26 @@ class Publisher {
     }
   }
 
-  /// claim() and publish() for one record with a generated ID, when nothing has changed since this
-  /// publisher's last append: not the millisecond, the chunk or the end of the log. That is nearly
-  /// every append of a busy stream, and takes no call and no loop. On success top() is its ID.
+  /// claim() and publish() for records of one header with generated IDs, when nothing has changed
+  /// since this publisher's last append: not the millisecond, the chunk or the end of the log. That
+  /// is nearly every append of a busy stream, and takes no call and no loop. `write(body)` may give
+  /// up. On success top() is the last ID.
   template <class Write>
-  [[gnu::always_inline]] bool repeat(std::uint32_t bytes, Write&& write) {
-    const std::uint32_t chunk = chunk_;
+  [[gnu::always_inline]] bool repeat(RunShape run, Write&& write) {
+    const std::uint32_t offset = chunk_ + RecordHeader::bytes;
     const std::uint32_t slot = slot_;
-    if (slot >= repeat_until_ || chunk_end_ - chunk < bytes || process_.forked()) [[unlikely]] {
+    if (slot + run.count > repeat_until_ || chunk_end_ - chunk_ < run.bytes || process_.forked())
+        [[unlikely]] {
       return false;
     }
-
-    write(view_.at(chunk + RecordHeader::bytes));
-    const Slot next = last_run_.successor(chunk + RecordHeader::bytes);
+    if (!write(view_.at(offset))) return false;
+    const Slot next = last_run_.successor(offset, run.count).marked(run.header == last_header_);
     if (!clock_.unchanged() || !swap(slot, next).empty()) [[unlikely]] {
       return false;
     }
-    advance(next, bytes);
-    ++top_.seq;
+    advance(next, run.bytes, run.header);
+    top_.seq += run.count;
+    if (run.count != 1) limit_repeats();
     return true;
   }
 
@@ -110,11 +120,7 @@ class Publisher {
   void announce() const { appended_.notify(); }
   [[nodiscard]] bool has_sleepers() const { return appended_.has_sleepers(); }
 
-  /// Fetches for writing the lines that the next `bytes` will need. Other cores hold them.
-  [[gnu::always_inline]] static void prefetch(const std::byte* record, std::size_t bytes) {
-    warm(record + bytes_ahead, bytes);
-  }
-
+  [[nodiscard]] const LineClaimer& lines() const { return lines_; }
   [[nodiscard]] const SegmentView& view() const { return view_; }
   /// The slot that the next swap will try.
   [[nodiscard]] std::uint32_t slot() const { return slot_; }
@@ -123,13 +129,7 @@ class Publisher {
   /// Kept free after the records, for a wide ID.
   static constexpr std::uint32_t slack = sizeof(Id);
 
-  static constexpr std::size_t bytes_ahead = 2048;
   static constexpr std::uint32_t slots_ahead = 48;
-
-  [[gnu::always_inline]] static void warm(const std::byte* start, std::size_t bytes) {
-    for (std::size_t line = 0; line < std::min(bytes, bytes_ahead); line += shm::cache_line)
-      shm::prefetch_for_write(start + line);
-  }
 
   Id generate(std::uint32_t count) {
     const std::uint64_t now = clock_.now_ms();
@@ -147,7 +147,8 @@ class Publisher {
     return Slot{seen};
   }
 
-  [[gnu::always_inline]] void advance(Slot run, std::uint32_t bytes) {
+  [[gnu::always_inline]] void advance(Slot run, std::uint32_t bytes, std::uint32_t header) {
+    last_header_ = header;
     chunk_ += bytes;
     last_run_ = run;
     shm::prefetch_for_write(&view_.slot_word(++slot_) + slots_ahead);
@@ -157,6 +158,9 @@ class Publisher {
   [[nodiscard]] Id choose(NewId how, std::uint32_t count) const;
   bool refill(RunShape run, NewId how, shm::Deadline& deadline);
   void allow_repeats();
+  void limit_repeats() {
+    repeat_until_ = std::min(slot_ + last_run_.successors(), view_.capacity());
+  }
   void enter_current();
   void give_up_segment() {
     chunk_end_ = chunk_;
@@ -185,6 +189,8 @@ class Publisher {
   /// The slot before slot_, and its last ID.
   Slot last_run_;
   Id top_;
+  /// That of the last run that this publisher appended.
+  std::uint32_t last_header_ = RunShape::mixed;
   /// A millisecond that lies between the floor and the ceiling of generated IDs.
   std::uint64_t cleared_ms_ = Id::max_part;
   SegmentView view_;
@@ -193,6 +199,7 @@ class Publisher {
   std::uint32_t chunk_size_ = 0;
   std::uint32_t carved_here_ = 0;
   std::uint64_t collided_at_ = 0;
+  LineClaimer lines_;
 };
 
 }  // namespace shmstream::engine

@@ -22,10 +22,13 @@ Batch read_range(Session& session, Id first, Id last, std::size_t count) {
     if (error.code() != Errc::damaged || cursor.position() < end()) throw;
   }
   // A first ID beyond the top is found at the tail, where lower IDs may have landed since.
-  const auto outside = [&](const Entry& entry) { return entry.id() < first || entry.id() > last; };
-  const std::span<Entry> entries = loan->entries();
-  loan->truncate(std::remove_if(entries.begin(), entries.end(), outside) - entries.begin());
-  return Loan::into_batch(std::move(loan));
+  const Entries entries = loan->entries();
+  std::size_t low = 0;
+  std::size_t high = entries.size();
+  while (low < high && entries[low].id() < first) ++low;
+  while (low < high && entries[high - 1].id() > last) --high;
+  loan->truncate(high);
+  return Loan::into_batch(std::move(loan), low);
 }
 
 Batch read_reverse_range(Session& session, Id first, Id last, std::size_t count) {
@@ -41,7 +44,7 @@ Batch read_reverse_range(Session& session, Id first, Id last, std::size_t count)
         end - std::min<std::uint64_t>(std::max(count - before, widen), end - begin);
     cursor.seek(from);
     cursor.read(*loan, unlimited, std::exchange(end, from));
-    std::ranges::reverse(loan->entries().subspan(before));
+    loan->list().reverse(before);
   }
   loan->truncate(std::min(loan->size(), count));
   return Loan::into_batch(std::move(loan));

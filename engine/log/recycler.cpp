@@ -1,6 +1,8 @@
 #include "engine/log/recycler.h"
 
 #include <algorithm>
+#include <array>
+#include <bitset>
 #include <cstring>
 
 #include "engine/log/large_record.h"
@@ -36,38 +38,48 @@ bool was_published(Session& session, const shm::Seat& seat, const Block& first) 
          first_block_of(view, run.offset()) == first.index;
 }
 
-}  // namespace
-
-bool wipe(Session& session, Ref<Block> chain, bool thoroughly) {
+void wipe_chain(Session& session, Block block, std::uint32_t bytes) {
   const Region& region = session.region();
-  if (is_pinned(region, chain, session.read(chain))) {
-    session.transact(
-        [&](Transaction& tx) { tx.edit(pool_root).hand_over(tx, chain, shm::SeatId::none); });
-    return false;
-  }
-  // Only slots must be zero, and the next segments will have about as many as the current one.
-  const std::uint32_t size = region.geometry().block_size;
-  const std::uint32_t slots_end = session.transact([](Transaction& tx) {
-    return SegmentView::data_start(tx.get(tx.get(log_root).current).slot_capacity);
-  });
-  // What has only just been read is wiped whole: lines that one core holds pass to a producer on
-  // another die twice as fast as lines that two hold.
-  thoroughly = thoroughly || (region.retain() == Retain::consumed && !region.durable());
-  std::uint32_t wiped = 0;
-  for (Ref<Block> next = chain; next; ++wiped) {
-    if (wiped == region.geometry().block_count) region.damaged("its blocks form a loop");
-    const Block block = session.read(next);
+  for (std::uint32_t wiped = 0;; block = session.read(block.next)) {
+    if (wiped++ == region.geometry().block_count) region.damaged("its blocks form a loop");
     std::byte* start = region.block(block.index);
-    const std::uint32_t bytes =
-        thoroughly && wiped == 0 ? size : std::min(size, slots_end + slots_end / 4);
     BlockHead::of(start).carved.store(0, std::memory_order_relaxed);
     BlockHead::of(start).dirty_from.store(bytes, std::memory_order_relaxed);
     std::memset(start + SegmentView::slots_start, 0, bytes - SegmentView::slots_start);
-    next = block.next;
+    if (!block.next) return;
   }
-  session.transact([&](Transaction& tx) { tx.edit(pool_root).finish(tx, chain); });
-  region.header().room.notify();
-  return true;
+}
+
+}  // namespace
+
+bool wipe(Session& session, std::span<const Ref<Block>> chains, Wipe how) {
+  const Region& region = session.region();
+  std::array<Block, chains_per_wipe> firsts;
+  const Segment current = session.transact([&](Transaction& tx) {
+    for (std::size_t i = 0; i < chains.size(); ++i) firsts[i] = tx.get(chains[i]);
+    return tx.get(tx.get(log_root).current);
+  });
+  const std::uint32_t size = region.geometry().block_size;
+  const std::uint32_t slots_end = SegmentView::data_start(current.slot_capacity);
+  const std::uint32_t bytes = how == Wipe::whole ? size : std::min(size, slots_end + slots_end / 4);
+  std::bitset<chains_per_wipe> clean;
+  for (std::size_t i = 0; i < chains.size(); ++i) {
+    clean[i] = !is_pinned(region, chains[i], firsts[i]);
+    if (clean[i]) wipe_chain(session, firsts[i], bytes);
+  }
+  session.transact([&](Transaction& tx) {
+    shm::BlockPool& pool = tx.edit(pool_root);
+    // The last to be loosened is the first in the pool's list.
+    for (std::size_t i = chains.size(); i-- != 0;) {
+      if (clean[i]) {
+        pool.finish(tx, chains[i]);
+      } else {
+        pool.hand_over(tx, chains[i], shm::SeatId::none);
+      }
+    }
+  });
+  if (clean.any()) region.header().room.notify();
+  return clean.any();
 }
 
 Ref<Block> unpinned_parked(Transaction& tx, const Region& region) {
@@ -82,7 +94,7 @@ bool wipe_parked(Session& session) {
     if (found) tx.edit(pool_root).hand_over(tx, found, session.seat_id());
     return found;
   });
-  return chain && wipe(session, chain);
+  return chain && wipe(session, {&chain, 1});
 }
 
 void settle_blocks(Session& session, shm::Seat& seat) {

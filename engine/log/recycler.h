@@ -2,13 +2,25 @@
 
 // Brings blocks back to the pool: wipes them once no pin is left, and cleans up after the dead.
 
+#include <span>
+
 #include "engine/log/session.h"
 
 namespace shmstream::engine {
 
-/// Wipes a loose chain that the session holds and makes it clean, or parks it if it is pinned.
-/// Returns whether it came clean.
-bool wipe(Session& session, Ref<shm::Block> chain, bool thoroughly = false);
+enum class Wipe : std::uint8_t {
+  /// Only slots must be zero. The next segments will have about as many as the current one.
+  slots,
+  /// For a reader with time to spare: it saves the next producer work (line_claimer.h).
+  whole,
+};
+
+/// The most chains that one call of wipe() takes.
+inline constexpr std::size_t chains_per_wipe = 8;
+
+/// Wipes loose chains that the session holds and makes them clean, but parks those that are pinned.
+/// Returns whether any came clean.
+bool wipe(Session& session, std::span<const Ref<shm::Block>> chains, Wipe how = Wipe::slots);
 
 /// A parked chain whose pins have gone, if there is one.
 Ref<shm::Block> unpinned_parked(Transaction& tx, const Region& region);

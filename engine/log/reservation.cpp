@@ -8,9 +8,7 @@ namespace {
 
 constexpr std::size_t reservation_pin = 1;
 
-RunShape shape_of(std::size_t size) {
-  return {static_cast<std::uint32_t>(RecordHeader::stride(size)), 1};
-}
+RunShape shape_of(std::size_t size) { return RunShape::of_one({static_cast<std::uint32_t>(size)}); }
 
 }  // namespace
 
@@ -27,7 +25,7 @@ std::optional<std::span<std::byte>> Appender::reserve(std::size_t size, Timeout 
   const PinScope scope(session_);
   std::byte* body = publisher_.claim(shape_of(size), {}, deadline);
   if (body == nullptr) return std::nullopt;
-  publisher_.prefetch(body, size + RecordHeader::bytes);
+  publisher_.lines().keep_ahead(body, size + RecordHeader::bytes);
   session_.seat().keep(reservation_pin, publisher_.view().segment().block.index);
   session_.lender = this;
   reserved_ = Reserved::in_place;

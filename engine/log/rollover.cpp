@@ -77,9 +77,7 @@ bool roll_over(Session& session, const SegmentView& full, Upcoming upcoming,
   next.first = tail.position;
   next.top_before = tail.top;
   next.base_ms = std::max(tail.top.ms, upcoming.ms);
-  const bool recycles = session.region().retain() == Retain::consumed && full.batched(runs);
   session.seat().unpin();
-  if (recycles) release_segments(session);
 
   Ref<shm::Block> half_wiped;
   enum class Outcome : std::uint8_t { rolled, rolled_with_limits, must_wipe, no_room };
@@ -101,7 +99,7 @@ bool roll_over(Session& session, const SegmentView& full, Upcoming upcoming,
     const Outcome outcome = session.transact(advance);
     if (outcome == Outcome::rolled_with_limits) enforce_limits(session);
     if (outcome == Outcome::must_wipe) {
-      wipe(session, half_wiped, true);
+      wipe(session, {&half_wiped, 1}, Wipe::whole);
     } else if (outcome != Outcome::no_room) {
       return true;
     } else if (!await_room(session, 1, deadline)) {

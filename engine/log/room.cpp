@@ -1,10 +1,10 @@
 #include "engine/log/room.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 
 #include "engine/log/dedup.h"
-#include "engine/log/recycler.h"
 #include "engine/log/rollover.h"
 #include "engine/log/trim.h"
 
@@ -56,28 +56,43 @@ Ref<shm::Block> retire_oldest(Transaction& tx, shm::SeatId seat) {
   return leaving.block;
 }
 
+/// What one transaction has taken out of service.
+struct Retired {
+  std::array<Ref<shm::Block>, chains_per_wipe> chains;
+  std::size_t count = 0;
+  /// What keeps the next segment.
+  Obstacle obstacle = Obstacle::none;
+  /// Whether other chains await a wipe, such as those of these segments' large records.
+  bool parked = false;
+};
+
+/// Several segments leave for the cache misses of one.
+Retired retire_some(Transaction& tx, Session& session, bool pressed) {
+  Retired retired;
+  while (retired.count < (pressed ? 1 : retired.chains.size()) && tx.has_room() && !tx.doomed()) {
+    const Verdict verdict = judge_oldest(tx, session, pressed);
+    retired.obstacle = verdict.obstacle;
+    if (verdict.obstacle != Obstacle::none) break;
+    if (verdict.trims && !advance_head(tx, tx.get(log_root).oldest_end).arrived) break;
+    retired.chains[retired.count++] = retire_oldest(tx, session.seat_id());
+  }
+  retired.parked = retired.count != 0 && tx.get(pool_root).parked != 0;
+  return retired;
+}
+
 /// Returns whether a block came clean. When pressed it stops at the first.
-bool release(Session& session, bool pressed) {
+bool release(Session& session, bool pressed, Wipe how = Wipe::slots) {
   session.glance().prefetch_roots();
   for (bool freed = false;;) {
-    Obstacle obstacle{};
-    const Ref<shm::Block> chain = session.transact([&](Transaction& tx) {
-      const Verdict verdict = judge_oldest(tx, session, pressed);
-      obstacle = verdict.obstacle;
-      if (obstacle != Obstacle::none) return Ref<shm::Block>{};
-      const Position end = tx.get(log_root).oldest_end;
-      if (verdict.trims && !advance_head(tx, end).arrived) return Ref<shm::Block>{};
-      return retire_oldest(tx, session.seat_id());
-    });
-    if (obstacle == Obstacle::dedup) {
+    const Retired retired =
+        session.transact([&](Transaction& tx) { return retire_some(tx, session, pressed); });
+    if (retired.count != 0) freed |= wipe(session, {retired.chains.data(), retired.count}, how);
+    for (std::size_t i = 0; retired.parked && i < retired.count; ++i) freed |= wipe_parked(session);
+    if (freed && pressed) return true;
+    if (retired.obstacle == Obstacle::dedup) {
       absorb_keys(session);
-    } else if (obstacle != Obstacle::none) {
+    } else if (retired.obstacle != Obstacle::none) {
       return freed;
-    } else if (chain) {
-      // The blocks of its large records have been parked.
-      freed = wipe_parked(session) || freed;
-      freed = wipe(session, chain) || freed;
-      if (freed && pressed) return true;
     }
   }
 }
@@ -138,7 +153,7 @@ bool grow_pool(Session& session) {
   return true;
 }
 
-bool release_segments(Session& session) { return release(session, false); }
+bool release_segments(Session& session, Wipe how) { return release(session, false, how); }
 
 bool make_room(Session& session) {
   // With a few blocks to spare, consumers do the recycling and producers never have to.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "engine/log/recycler.h"
 #include "engine/log/session.h"
 
 namespace shmstream::engine {
@@ -16,7 +17,7 @@ bool has_room(Transaction& tx, const Region& region, std::uint32_t blocks);
 bool grow_pool(Session& session);
 
 /// Recycles the segments that are trimmed or consumed. Returns whether a block came clean.
-bool release_segments(Session& session);
+bool release_segments(Session& session, Wipe how = Wipe::slots);
 
 /// Tries every way of getting one more clean block, cheapest first, without waiting.
 bool make_room(Session& session);

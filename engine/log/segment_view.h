@@ -37,6 +37,9 @@ class SegmentView {
   [[nodiscard]] Id base() const { return base_; }
 
   [[nodiscard]] std::atomic<std::uint32_t>& carved() const { return BlockHead::of(bytes_).carved; }
+  [[nodiscard]] bool wiped_whole() const {
+    return BlockHead::of(bytes_).dirty_from.load(std::memory_order_relaxed) == size_;
+  }
   [[nodiscard]] std::atomic<std::uint64_t>& slot_word(std::uint32_t index) const {
     return reinterpret_cast<std::atomic<std::uint64_t>*>(bytes_ + slots_start)[index];
   }
@@ -74,15 +77,11 @@ class SegmentView {
     return {segment_.first + entries_in(runs),
             runs == 0 ? segment_.top_before : last_id(slot(runs - 1))};
   }
-  /// Whether its first `runs` are mostly batches. Such entries take less time to append
-  /// than to read, so their producer is the side that has time to recycle.
-  [[nodiscard]] bool batched(std::uint32_t runs) const {
-    return entries_in(runs) >= entries_per_batch * runs && runs != 0;
-  }
-  static constexpr std::uint32_t entries_per_batch = 8;
   /// The slot that holds, or will hold, the segment's entry `index`.
   [[nodiscard]] std::uint32_t slot_of(std::uint32_t index) const;
   [[nodiscard]] Found find(Id id) const;
+
+  [[noreturn]] void damaged(std::string_view what) const { region_->damaged(what); }
 
   /// Seals the segment if it is not yet, and returns its number of runs.
   std::uint32_t seal() const;

@@ -18,7 +18,6 @@ Session::~Session() {
 
 void Session::sit() {
   presence_ = host_.presence();
-  tx_.emplace(region_.heap(), presence_);
   std::size_t lowest = 0;
   if (kind_ == SeatKind::producer) lowest = lending_seats;
   if (kind_ == SeatKind::call) lowest = lending_seats + anchor_seats;
@@ -31,6 +30,7 @@ void Session::sit() {
                              limits::handles));
   }
   seat_ = seat;
+  tx_.emplace(region_.heap(), presence_, static_cast<std::size_t>(seat_id()));
   settle_seat(*this, *seat_);
   seat_->pid.store(getpid(), std::memory_order_relaxed);
   seat_->kind.store(static_cast<std::uint32_t>(kind_), std::memory_order_relaxed);

@@ -9,7 +9,10 @@
 //    all those before it filled.
 // 2. A run's records are written before its swap and never again. Their IDs are consecutive.
 // 3. A run of no records raises the top ID and nothing else.
-// 4. The slot at `capacity` only ever takes the seal.
+// 4. In a run that is marked alike, every record has the header of the last record that its
+// producer
+//    appended. So a reader need not look at them to know where they lie.
+// 5. The slot at `capacity` only ever takes the seal.
 
 #include <shmstream/id.h>
 
@@ -29,7 +32,7 @@ struct BlockHead {
   static BlockHead& of(std::byte* block) { return *reinterpret_cast<BlockHead*>(block); }
 };
 
-/// | last ID (29) | form (2) | offset of the first record, in eights (17) | entries so far (16) |
+/// | last ID (28) | alike (1) | form (2) | offset of the first record, in eights (17) | end (16) |
 class Slot {
  public:
   static constexpr std::uint32_t max_entries = 0xFFFF;
@@ -37,8 +40,8 @@ class Slot {
   /// How the run's last ID is stored, relative to the segment's base ID.
   enum class Form : std::uint8_t {
     none,    ///< Empty, or the seal.
-    dense,   ///< 13 bits of milliseconds and 16 of sequence.
-    sparse,  ///< 25 and 4.
+    dense,   ///< 12 bits of milliseconds and 16 of sequence.
+    sparse,  ///< 24 and 4.
     wide,    ///< The offset of the whole ID, in the data.
   };
 
@@ -46,7 +49,7 @@ class Slot {
   constexpr explicit Slot(std::uint64_t bits) : bits_(bits) {}
   constexpr Slot(std::uint32_t end, std::uint32_t offset, Form form, std::uint64_t id)
       : bits_(end | std::uint64_t{offset} / 8 << 16U | static_cast<std::uint64_t>(form) << 33U |
-              id << 35U) {}
+              id << id_shift) {}
 
   static constexpr Slot seal() { return Slot{1}; }
 
@@ -55,8 +58,8 @@ class Slot {
     const std::uint64_t ms = id.ms - base.ms;
     const std::uint64_t seq = id.seq - (ms == 0 ? base.seq : 0);
     if (id.ms < base.ms) return {};
-    if ((ms >> 13U | seq >> 16U) == 0) return {end, offset, Form::dense, ms << 16U | seq};
-    if ((ms >> 25U | seq >> 4U) == 0) return {end, offset, Form::sparse, ms << 4U | seq};
+    if ((ms >> 12U | seq >> 16U) == 0) return {end, offset, Form::dense, ms << 16U | seq};
+    if ((ms >> 24U | seq >> 4U) == 0) return {end, offset, Form::sparse, ms << 4U | seq};
     return {};
   }
 
@@ -66,12 +69,15 @@ class Slot {
     return {base.ms + ms, (id_bits() - (ms << seq_bits)) + (ms == 0 ? base.seq : 0)};
   }
 
-  /// The run of one record at `offset` that has the next ID, and how many such the slot's fields
-  /// can count up to.
-  [[nodiscard]] constexpr Slot successor(std::uint32_t offset) const {
+  [[nodiscard]] constexpr Slot marked(bool alike) const {
+    return Slot{(bits_ & ~alike_bit) | (alike ? alike_bit : 0)};
+  }
+
+  /// The run of `count` records at `offset` that has the next IDs, and how many of those the slot's
+  /// fields can count up to. It is marked as this one is.
+  [[nodiscard]] constexpr Slot successor(std::uint64_t offset, std::uint64_t count = 1) const {
     constexpr std::uint64_t offset_field = std::uint64_t{0x1FFFF} << 16U;
-    return Slot{(bits_ & ~offset_field) + (std::uint64_t{offset} << 13U) +
-                (std::uint64_t{1} << 35U) + 1};
+    return Slot{(bits_ & ~offset_field) + (offset << 13U) + (count << id_shift) + count};
   }
   [[nodiscard]] constexpr std::uint32_t successors() const {
     if (form() == Form::wide) return 0;
@@ -80,17 +86,22 @@ class Slot {
   }
 
   [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
+  friend constexpr bool operator==(Slot, Slot) = default;
   [[nodiscard]] constexpr bool empty() const { return bits_ == 0; }
   [[nodiscard]] constexpr bool is_run() const { return form() != Form::none; }
+  [[nodiscard]] constexpr bool alike() const { return (bits_ & alike_bit) != 0; }
   [[nodiscard]] constexpr Form form() const { return static_cast<Form>(bits_ >> 33U & 3U); }
   /// The segment's entries up to and including this run.
   [[nodiscard]] constexpr std::uint32_t end() const { return bits_ & max_entries; }
   [[nodiscard]] constexpr std::uint32_t offset() const { return (bits_ >> 16U & 0x1FFFFU) * 8; }
   [[nodiscard]] constexpr std::uint32_t id_bits() const {
-    return static_cast<std::uint32_t>(bits_ >> 35U);
+    return static_cast<std::uint32_t>(bits_ >> id_shift);
   }
 
  private:
+  static constexpr std::uint64_t alike_bit = std::uint64_t{1} << 35U;
+  static constexpr unsigned id_shift = 36;
+
   std::uint64_t bits_ = 0;
 };
 

@@ -9,6 +9,24 @@ namespace {
 
 constexpr std::size_t run_header_size = sizeof(Id) + sizeof(std::uint32_t);
 
+/// Takes the first record off `body`, with those after it that are alike. Returns how many.
+std::uint32_t decode_series(std::span<const std::byte>& body, Id id, Position position,
+                            std::uint32_t most, SeriesList& list) {
+  if (body.size() < RecordHeader::bytes) return 0;
+  const auto record = load_bytes<RecordHeader>(body.data());
+  if (record.is(RecordHeader::large) || malformed(record, body.size() - RecordHeader::bytes))
+    return 0;
+  const Entry first = Access::entry(id, position, body.data() + RecordHeader::bytes, record);
+  const std::uint32_t stride = RecordHeader::bytes + record.body_size();
+  std::uint32_t count = 0;
+  do {
+    body = body.subspan(stride);
+  } while (++count < most && body.size() >= stride &&
+           load_bytes<RecordHeader>(body.data()).bits == record.bits);
+  list.add(first, count, stride);
+  return count;
+}
+
 }  // namespace
 
 std::uint64_t checksum_of(std::span<const std::byte> bytes, std::uint64_t seed) {
@@ -30,35 +48,50 @@ void BlockBuilder::reset(std::uint64_t identity, std::size_t most_bytes) {
   size_ = 0;
 }
 
-void BlockBuilder::add(std::span<const Entry> entries) {
-  constexpr std::size_t framing =
-      sizeof(BlockHeader) + run_header_size + RecordHeader::bytes + 8 + shm::page;
-  for (const Entry& entry : entries) {
-    const std::string_view body = Access::body(entry);
-    if (buffer_.size() < size_ + framing + body.size()) [[unlikely]] {
-      buffer_.resize(size_ + std::min(size_, BlockHeader::target_size) + framing + body.size());
-    }
+void BlockBuilder::add(Entries entries) {
+  while (!entries.empty()) {
     if (header_.count != 0 && size_ - block_start_ >= BlockHeader::target_size) close_block();
-    const bool new_block = header_.count == 0;
-    if (new_block) {
-      block_start_ = std::exchange(size_, size_ + sizeof(BlockHeader));
-      header_.first = Access::position(entry);
-      header_.first_id = entry.id();
-    }
-    if (new_block || entry.id().ms != header_.last_id.ms ||
-        entry.id().seq != header_.last_id.seq + 1) {
-      store_bytes(&buffer_[size_], entry.id());
-      count_at_ = size_ + sizeof(Id);
-      size_ += run_header_size;
-      run_count_ = 0;
-    }
-    store_bytes(&buffer_[count_at_], ++run_count_);
-    store_bytes(&buffer_[size_], Access::header(entry));
-    copy_bytes(buffer_.data() + size_ + RecordHeader::bytes, body.data(), body.size());
-    size_ += RecordHeader::bytes + body.size();
-    header_.last_id = entry.id();
-    ++header_.count;
+    // No more than take the open block to its size.
+    const std::size_t used = header_.count == 0 ? 0 : size_ - block_start_;
+    const std::size_t stride = RecordHeader::bytes + Access::body(entries.front()).size();
+    const Series series =
+        Access::leading(entries, (BlockHeader::target_size - used - 1) / stride + 1);
+    add(series);
+    entries = entries.drop(series.count);
   }
+}
+
+void BlockBuilder::add(const Series& series) {
+  constexpr std::size_t framing = sizeof(BlockHeader) + run_header_size + 8 + shm::page;
+  const Id id = series.first.id();
+  const RecordHeader record = Access::header(series.first);
+  const std::string_view body = Access::body(series.first);
+  const std::size_t stride = RecordHeader::bytes + body.size();
+  if (const std::size_t most = size_ + framing + stride * series.count; buffer_.size() < most) {
+    buffer_.resize(most + std::min(size_, BlockHeader::target_size));
+  }
+  const bool new_block = header_.count == 0;
+  if (new_block) {
+    block_start_ = std::exchange(size_, size_ + sizeof(BlockHeader));
+    header_.first = Access::position(series.first);
+    header_.first_id = id;
+  }
+  if (new_block || id.ms != header_.last_id.ms || id.seq != header_.last_id.seq + 1) {
+    store_bytes(&buffer_[size_], id);
+    count_at_ = size_ + sizeof(Id);
+    size_ += run_header_size;
+    run_count_ = 0;
+  }
+  store_bytes(&buffer_[count_at_], run_count_ += series.count);
+  with_copier(body.size(), [&, to = &buffer_[size_]](auto copy) {
+    for (std::size_t i = 0; i < series.count; ++i) {
+      store_bytes(to + i * stride, record);
+      copy(to + i * stride + RecordHeader::bytes, body.data() + i * series.stride, body.size());
+    }
+  });
+  size_ += stride * series.count;
+  header_.last_id = {id.ms, id.seq + series.count - 1};
+  header_.count += series.count;
 }
 
 void BlockBuilder::close_block() {
@@ -83,31 +116,29 @@ std::span<const std::byte> BlockBuilder::finish(std::uint64_t offset, std::size_
   return {buffer_.data(), size_};
 }
 
-bool decode_block(const BlockHeader& header, std::span<const std::byte> body,
-                  std::vector<Entry>& entries) {
-  if (header.count == 0 || header.count > body.size() / RecordHeader::bytes) return false;
-  entries.resize(header.count);
+bool decode_block(const BlockHeader& header, std::span<const std::byte> body, SeriesList& list) {
+  list.truncate(0);
   Id id;
-  std::uint32_t left_in_run = 0;
-  for (std::uint32_t index = 0; index < header.count; ++index, --left_in_run, ++id.seq) {
+  for (std::uint32_t left_in_run = 0; list.size() < header.count;) {
     if (left_in_run == 0) {
       if (body.size() < run_header_size) return false;
       id = load_bytes<Id>(body.data());
       left_in_run = load_bytes<std::uint32_t>(&body[sizeof(Id)]);
       body = body.subspan(run_header_size);
+      if (left_in_run == 0 || left_in_run - 1 > Id::max_part - id.seq ||
+          (!list.empty() && id <= list.entries().back().id())) {
+        return false;
+      }
     }
-    if (left_in_run == 0 || body.size() < RecordHeader::bytes ||
-        (index != 0 && id <= entries[index - 1].id())) {
-      return false;
-    }
-    const auto record = load_bytes<RecordHeader>(body.data());
-    body = body.subspan(RecordHeader::bytes);
-    if (record.is(RecordHeader::large) || malformed(record, body.size())) return false;
-    Access::set(entries[index], id, header.first + index, body.data(), record);
-    body = body.subspan(record.body_size());
+    const auto most = std::min(left_in_run, header.count - static_cast<std::uint32_t>(list.size()));
+    const std::uint32_t count = decode_series(body, id, header.first + list.size(), most, list);
+    if (count == 0) return false;
+    left_in_run -= count;
+    id.seq += count;
   }
-  return body.size() < shm::page && entries.front().id() == header.first_id &&
-         entries.back().id() == header.last_id;
+  return !list.empty() && body.size() < shm::page &&
+         list.entries().front().id() == header.first_id &&
+         list.entries().back().id() == header.last_id;
 }
 
 }  // namespace shmstream::engine

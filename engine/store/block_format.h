@@ -13,7 +13,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/log/record.h"
+#include "engine/log/series_list.h"
 
 namespace shmstream::engine {
 
@@ -56,13 +56,14 @@ class BlockBuilder {
  public:
   /// `most_bytes` is set aside now, but takes memory only as it is filled.
   void reset(std::uint64_t identity, std::size_t most_bytes);
-  void add(std::span<const Entry> entries);
+  void add(Entries entries);
   /// Returns the blocks, made ready for `offset` in a file that is synced up to there. The last
   /// one's body gets zeros at its end, up to a multiple of `alignment` in the file.
   std::span<const std::byte> finish(std::uint64_t offset, std::size_t alignment);
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
+  void add(const Series& series);
   void close_block();
 
   std::vector<std::byte, boost::alignment::aligned_allocator<std::byte, shm::page>> buffer_;
@@ -75,7 +76,6 @@ class BlockBuilder {
 };
 
 /// Unpacks a block's body into views of it. False if it does not hold what its header says.
-bool decode_block(const BlockHeader& header, std::span<const std::byte> body,
-                  std::vector<Entry>& entries);
+bool decode_block(const BlockHeader& header, std::span<const std::byte> body, SeriesList& list);
 
 }  // namespace shmstream::engine

@@ -79,11 +79,11 @@ BlockReader::Bracket BlockReader::search(Position position, Id id) {
   return bracket;
 }
 
-bool BlockReader::load(const PlacedBlock& block, std::vector<Entry>& entries) {
+bool BlockReader::load(const PlacedBlock& block, SeriesList& list) {
   const std::span<const std::byte> body =
       bytes_at(block.offset + sizeof(BlockHeader), block.header.body_size);
   return body.size() == block.header.body_size && checksum_of(body) == block.header.body_checksum &&
-         decode_block(block.header, body, entries);
+         decode_block(block.header, body, list);
 }
 
 }  // namespace shmstream::engine

@@ -45,7 +45,7 @@ class BlockReader {
   Bracket search(Position position, Id id);
 
   /// Checks a block's body and unpacks it. The views last until the next call.
-  bool load(const PlacedBlock& block, std::vector<Entry>& entries);
+  bool load(const PlacedBlock& block, SeriesList& list);
 
  private:
   /// Fewer bytes than `size` at the end of the file.

@@ -47,7 +47,7 @@ std::optional<Damage> FileArchive::load(const FileSpan& span, Id before, Positio
   }
   const bool follows =
       !entries_.empty() && file_ == span.file && position == block_.header.end() && id == Id::min();
-  entries_.clear();
+  entries_.truncate(0);
   BlockReader::Bracket bracket;
   bool present = false;
   bool sound = false;
@@ -76,7 +76,7 @@ std::optional<Damage> FileArchive::load(const FileSpan& span, Id before, Positio
     damage.end = std::min(span.end, in_hole ? header.first : header.end());
     damage.problem.through = in_hole ? header.first_id.previous() : header.last_id;
   }
-  entries_.clear();
+  entries_.truncate(0);
   damage.problem.entries = distance(damage.first, damage.end);
   damage.problem.message =
       fmt::format("{} is {}: {} entries, with IDs above {} and up to {}, cannot be read",
@@ -101,11 +101,13 @@ void FileArchive::read(Session& session, Position from, std::size_t max, Loan& l
     if (from >= session.read(bounds_root).head) report(region_, *damage);
   }
   if (!holds(from)) return;
-  const std::span<const Entry> rest = std::span{entries_}.subspan(from - block_.header.first);
-  const std::span<Entry> out = loan.room(std::min(max, rest.size()));
-  std::copy_n(rest.begin(), out.size(), out.begin());
-  for (Entry& entry : out) loan.copy(entry);
-  loan.added(out.size());
+  for (Entries rest = entries_.entries().drop(from - block_.header.first);
+       !rest.empty() && max != 0;) {
+    const Series series = Access::leading(rest, max);
+    loan.add_copy(series);
+    rest = rest.drop(series.count);
+    max -= series.count;
+  }
 }
 
 Found FileArchive::find(Session& session, Id id) {
@@ -125,7 +127,8 @@ Found FileArchive::find(Session& session, Id id) {
       return {damage->first, false};
     }
   }
-  const auto entry = std::ranges::lower_bound(entries_, id, {}, &Entry::id);
+  const Entries all = entries_.entries();
+  const auto entry = std::ranges::lower_bound(all, id, {}, &Entry::id);
   return {Access::position(*entry), entry->id() == id};
 }
 

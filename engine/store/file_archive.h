@@ -45,7 +45,7 @@ class FileArchive final : public Archive {
   const DataDir* directory_;
   BlockReader reader_;
   /// The block that was loaded last, if there are entries.
-  std::vector<Entry> entries_;
+  SeriesList entries_;
   FileKey file_;
   PlacedBlock block_;
 };

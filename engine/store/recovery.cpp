@@ -51,9 +51,9 @@ void bridge_to_file(Snapshot& snapshot, const BlockHeader& next, FileKey file) {
 /// or torn, so a block that is not whole ends the file, unless a later one follows a sync.
 void adopt(Snapshot& snapshot, BlockReader& reader, FileKey file, std::uint64_t offset) {
   const Position before = snapshot.facts.mark;
-  for (std::vector<Entry> entries;;) {
+  for (SeriesList list;;) {
     std::optional<PlacedBlock> block = reader.block_at(offset);
-    if (!block || !reader.load(*block, entries)) {
+    if (!block || !reader.load(*block, list)) {
       block = reader.next_block(offset + 8);
       while (block && block->header.follows_sync == 0)
         block = reader.next_block(block->next_offset());
@@ -68,7 +68,7 @@ void adopt(Snapshot& snapshot, BlockReader& reader, FileKey file, std::uint64_t 
       return;
     bridge_to_file(snapshot, header, file);
     raise_mark(snapshot, file, header.end(), header.last_id, offset);
-    if (std::ranges::any_of(entries, is_keyed))
+    if (std::ranges::any_of(list.entries(), is_keyed))
       snapshot.facts.dedup.scanned_to = std::min(snapshot.facts.dedup.scanned_to, before);
   }
 }
@@ -79,14 +79,14 @@ void recover_keys(Snapshot& snapshot, BlockReader& reader, const DataDir& direct
   DedupTotals& totals = snapshot.facts.dedup;
   if (totals.scanned_to == Position::end_of_time) return;
   const Position from = std::exchange(totals.scanned_to, snapshot.facts.mark);
-  std::vector<Entry> entries;
+  SeriesList list;
   for (const FileSpan& span : snapshot.files) {
     if (span.end <= from || !reader.open(directory, span.file, span.bytes)) continue;
     const Position first = std::max(from, span.first);
     for (auto block = reader.search(first, Id::min()).found; block;
          block = reader.next_block(block->next_offset())) {
-      if (!reader.load(*block, entries)) continue;
-      for (const Entry& entry : entries) {
+      if (!reader.load(*block, list)) continue;
+      for (const Entry& entry : list.entries()) {
         if (!is_keyed(entry) || Access::position(entry) < first) continue;
         snapshot.keys.push_back({load_bytes<Keyprint>(Access::body(entry).data()), entry.id()});
         ++totals.added;
@@ -148,7 +148,7 @@ Snapshot salvage(std::string_view name, const DataDir& directory, Snapshot::Fact
       fail(name, Errc::damaged, "its log files come from more than one stream");
     starts.emplace_back(file, block->header.first);
   }
-  std::vector<Entry> entries;
+  SeriesList list;
   for (auto start = starts.begin(); start != starts.end(); ++start) {
     const Position next = start + 1 == starts.end() ? Position::end_of_time : (start + 1)->second;
     reader.open(directory, start->first);
@@ -156,8 +156,7 @@ Snapshot salvage(std::string_view name, const DataDir& directory, Snapshot::Fact
          block = reader.next_block(block->next_offset())) {
       const BlockHeader& header = block->header;
       // Beyond the next file's start, a hole is a torn write, and that file has the true sequel.
-      if (header.first >= next && (header.first > facts.mark || !reader.load(*block, entries)))
-        break;
+      if (header.first >= next && (header.first > facts.mark || !reader.load(*block, list))) break;
       if (header.end() > facts.mark && continues(snapshot, header))
         raise_mark(snapshot, start->first, header.end(), header.last_id, block->next_offset());
     }

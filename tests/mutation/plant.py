@@ -32,9 +32,9 @@ BUGS = {
     "publish-before-payload-when-busy": Bug(
         "engine/log/publisher.h",
         {
-            "    write(view_.at(chunk + RecordHeader::bytes));\n": "",
-            "advance(next, bytes);": (
-                "write(view_.at(chunk + RecordHeader::bytes)); advance(next, bytes);"
+            "    if (!write(view_.at(offset))) return false;\n": "",
+            "advance(next, run.bytes, run.header);": (
+                "write(view_.at(offset)); advance(next, run.bytes, run.header);"
             ),
         },
         stepping("append_when_busy"),

@@ -3,6 +3,7 @@
 #include <shmstream/stream.h>
 
 #include <cstddef>
+#include <optional>
 #include <utility>
 
 namespace shmctl {
@@ -15,9 +16,9 @@ class EntryCursor {
   EntryCursor(shmstream::Stream stream, shmstream::Id first, shmstream::Id last)
       : stream_(std::move(stream)), last_(last), batch_(stream_.range(first, last, 1)) {}
 
-  /// The entry in hand, or null at the end.
-  [[nodiscard]] const shmstream::Entry* get() const {
-    return index_ < batch_.size() ? &batch_[index_] : nullptr;
+  /// The entry in hand, or nothing at the end.
+  [[nodiscard]] std::optional<shmstream::Entry> get() const {
+    return index_ < batch_.size() ? std::optional{batch_[index_]} : std::nullopt;
   }
 
   void advance() {

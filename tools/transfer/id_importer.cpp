@@ -41,9 +41,9 @@ void IdImporter::add_entry(const Record& record) {
 
 void IdImporter::expect_imported(const Record& record) {
   if (!cursor_) cursor_.emplace(stream_, record.id, before_.top_id);
-  while (cursor_->get() != nullptr && cursor_->get()->id() < record.id) cursor_->advance();
-  const shmstream::Entry* entry = cursor_->get();
-  if (entry != nullptr && entry->id() == record.id) {
+  while (cursor_->get() && cursor_->get()->id() < record.id) cursor_->advance();
+  const std::optional<shmstream::Entry> entry = cursor_->get();
+  if (entry && entry->id() == record.id) {
     if (std::ranges::equal(*entry, record.fields)) return;
     throw std::runtime_error(
         fmt::format("the stream has other fields under ID {}, so it was not filled from this file",

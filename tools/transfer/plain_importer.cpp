@@ -57,7 +57,7 @@ class LateLines {
       --dropped_;
       return true;
     }
-    for (; cursor_.get() != nullptr; cursor_.advance()) {
+    for (; cursor_.get(); cursor_.advance()) {
       if (std::ranges::equal(*cursor_.get(), fields)) {
         cursor_.advance();
         unconfirmed_ = false;

@@ -5,11 +5,13 @@
 #include <shmstream/shmstream.h>
 #include <shmstream/shmstream_c.h>
 
+#include <algorithm>
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <type_traits>
 #include <variant>
+#include <vector>
 
 struct shmstream_stream {
   shmstream::Stream stream;
@@ -21,7 +23,17 @@ struct shmstream_source {
 };
 
 struct shmstream_batch {
+  /// Keeps the memory of `entries`, so that reading does not allocate.
+  void hold(shmstream::Batch next) {
+    missed = 0;
+    entries.resize(next.size());
+    std::copy(next.begin(), next.end(), entries.begin());
+    batch = std::move(next);
+  }
+
   shmstream::Batch batch;
+  /// A C caller needs addresses that last.
+  std::vector<shmstream::Entry> entries;
   std::uint64_t missed = 0;
 };
 
@@ -88,7 +100,8 @@ inline const Stream& stream_of(const shmstream_stream* stream) {
 
 /// The caller's batch, emptied for the next result.
 inline shmstream_batch& emptied(shmstream_batch* batch) {
-  return *required(batch, "the batch") = {};
+  required(batch, "the batch")->hold({});
+  return *batch;
 }
 
 inline Id from_c(shmstream_id id) { return {id.ms, id.seq}; }

@@ -46,7 +46,7 @@ shmstream_status shmstream_read(shmstream_source* source, size_t max, int64_t ti
   return guarded([&] {
     shmstream_batch& result = emptied(batch);
     try {
-      result.batch = source_of(source).read(max, timeout_of(timeout_ns));
+      result.hold(source_of(source).read(max, timeout_of(timeout_ns)));
     } catch (const GapError& gap) {
       result.missed = gap.missed();
       throw;
@@ -81,7 +81,7 @@ shmstream_status shmstream_batch_open(shmstream_batch** batch) {
 }
 
 void shmstream_batch_release(shmstream_batch* batch) {
-  if (batch != nullptr) *batch = {};
+  if (batch != nullptr) batch->hold({});
 }
 
 void shmstream_batch_close(shmstream_batch* batch) { delete batch; }
@@ -92,7 +92,7 @@ size_t shmstream_batch_size(const shmstream_batch* batch) {
 
 const shmstream_entry* shmstream_batch_entry(const shmstream_batch* batch, size_t index) {
   if (batch == nullptr || index >= batch->batch.size()) return nullptr;
-  return reinterpret_cast<const shmstream_entry*>(&batch->batch[index]);
+  return reinterpret_cast<const shmstream_entry*>(&batch->entries[index]);
 }
 
 size_t shmstream_batch_data(const shmstream_batch* batch, shmstream_id* ids, shmstream_bytes* data,

@@ -87,8 +87,8 @@ shmstream_status shmstream_range(const shmstream_stream* stream, const shmstream
                                  const shmstream_id* last, size_t max, shmstream_batch* batch) {
   return guarded([&] {
     shmstream_batch& result = emptied(batch);
-    result.batch =
-        stream_of(stream).range(bound_or(first, Id::min()), bound_or(last, Id::max()), max);
+    result.hold(
+        stream_of(stream).range(bound_or(first, Id::min()), bound_or(last, Id::max()), max));
   });
 }
 
@@ -97,8 +97,8 @@ shmstream_status shmstream_reverse_range(const shmstream_stream* stream, const s
                                          shmstream_batch* batch) {
   return guarded([&] {
     shmstream_batch& result = emptied(batch);
-    result.batch =
-        stream_of(stream).reverse_range(bound_or(last, Id::max()), bound_or(first, Id::min()), max);
+    result.hold(stream_of(stream).reverse_range(bound_or(last, Id::max()),
+                                                bound_or(first, Id::min()), max));
   });
 }
 

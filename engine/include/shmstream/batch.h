@@ -1,11 +1,10 @@
 #pragma once
 
-#include <shmstream/entry.h>
+#include <shmstream/entries.h>
 #include <shmstream/export.h>
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <utility>
 
 namespace shmstream {
@@ -19,7 +18,7 @@ class Loan;
 ///
 /// A reader or consumer lends one batch at a time straight from shared memory. While that one
 /// lives, its further batches are copies.
-class SHMSTREAM_API [[nodiscard]] Batch {
+class SHMSTREAM_API [[nodiscard]] Batch : public Entries {
  public:
   Batch() = default;
   Batch(Batch&& other) noexcept { swap(other); }
@@ -34,15 +33,7 @@ class SHMSTREAM_API [[nodiscard]] Batch {
   }
 
   /// False when the read found nothing: no entry and no gap.
-  explicit operator bool() const { return !entries_.empty() || missed_ != 0; }
-
-  [[nodiscard]] bool empty() const { return entries_.empty(); }
-  [[nodiscard]] std::size_t size() const { return entries_.size(); }
-  [[nodiscard]] const Entry* begin() const { return entries_.data(); }
-  [[nodiscard]] const Entry* end() const { return entries_.data() + entries_.size(); }
-  [[nodiscard]] const Entry& front() const { return entries_.front(); }
-  [[nodiscard]] const Entry& back() const { return entries_.back(); }
-  const Entry& operator[](std::size_t index) const { return entries_[index]; }
+  explicit operator bool() const { return !empty() || missed_ != 0; }
 
   /// How many entries were dropped just before this batch. See OnGap::report.
   [[nodiscard]] std::uint64_t missed() const { return missed_; }
@@ -63,12 +54,11 @@ class SHMSTREAM_API [[nodiscard]] Batch {
   void give_back() noexcept;
   void swap(Batch& other) noexcept {
     std::swap(loan_, other.loan_);
-    std::swap(entries_, other.entries_);
+    std::swap<Entries>(*this, other);
     std::swap(missed_, other.missed_);
   }
 
   engine::Loan* loan_ = nullptr;
-  std::span<const Entry> entries_;
   std::uint64_t missed_ = 0;
 };
 

@@ -14,7 +14,8 @@ namespace shmstream {
 
 namespace engine {
 struct Access;
-}
+struct Series;
+}  // namespace engine
 
 struct Field {
   std::string_view name;
@@ -117,13 +118,23 @@ class Entry {
   [[nodiscard]] std::uint32_t deliveries() const { return deliveries_; }
 
  private:
+  friend class Entries;
   friend struct engine::Access;
+  friend struct engine::Series;
 
   // Flags above the payload's size.
   static constexpr std::uint32_t has_fields = 1U << 29U;
   static constexpr std::uint32_t no_data = 1U << 31U;
 
   [[nodiscard]] std::string_view payload() const { return {bytes_, header_ & (has_fields - 1)}; }
+
+  [[nodiscard]] Entry stepped(std::size_t steps, std::size_t stride) const {
+    Entry later = *this;
+    later.id_.seq += steps;
+    later.position_ += steps;
+    later.bytes_ += steps * stride;
+    return later;
+  }
 
   Id id_;
   const char* bytes_;

@@ -4,6 +4,7 @@
 
 #include <shmstream/batch.h>
 #include <shmstream/consumer.h>
+#include <shmstream/entries.h>
 #include <shmstream/entry.h>
 #include <shmstream/error.h>
 #include <shmstream/group.h>

@@ -15,7 +15,7 @@ namespace {
 struct EntryObject {
   BatchChild child;
   const HeldBatch* batch;
-  const Entry* entry;
+  Entry entry;
 };
 
 /// What a memoryview of one value refers to.
@@ -41,7 +41,7 @@ const EntryObject& entry_object(py::handle self) {
 const Entry& readable(py::handle self) {
   const EntryObject& object = entry_object(self);
   object.batch->require_readable();
-  return *object.entry;
+  return object.entry;
 }
 
 std::optional<std::string_view> find_value(py::handle self, py::handle name) {
@@ -54,12 +54,12 @@ std::string_view value_at(py::handle self, py::handle name) {
   throw py::error_already_set();
 }
 
-py::object get_id(py::handle self) { return to_id(entry_object(self).entry->id()); }
+py::object get_id(py::handle self) { return to_id(entry_object(self).entry.id()); }
 py::object get_data(py::handle self) { return copy_value(readable(self).data()); }
 py::object get_fields(py::handle self) { return fields_dict(readable(self)); }
-py::object get_deleted(py::handle self) { return py::bool_(entry_object(self).entry->deleted()); }
+py::object get_deleted(py::handle self) { return py::bool_(entry_object(self).entry.deleted()); }
 py::object get_deliveries(py::handle self) {
-  return py::int_(entry_object(self).entry->deliveries());
+  return py::int_(entry_object(self).entry.deliveries());
 }
 
 /// A short cut to the busiest properties. Names in Python's source are interned.
@@ -121,7 +121,7 @@ py::handle define_entry_type() {
 }  // namespace
 
 py::object make_entry(py::handle owner, const HeldBatch& batch, const Entry& entry) {
-  return entry_type.make(owner, &batch, &entry);
+  return entry_type.make(owner, &batch, entry);
 }
 
 void bind_entry(py::module_& module) {
