@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -25,8 +26,15 @@ def test_the_readme_shows_code():
     assert any(block.id.startswith("README.md") for block in blocks())
 
 
+@pytest.fixture(scope="module")
+def streams():
+    """The programs share their streams, as they do for a reader who tries one after another."""
+    with tempfile.TemporaryDirectory(prefix="shmstream-test-", dir="/dev/shm") as folder:
+        yield {"SHMSTREAM_DIR": f"{folder}/regions", "SHMSTREAM_DATA_DIR": f"{folder}/data"}
+
+
 @pytest.mark.parametrize(("language", "code"), blocks())
-def test_block(build, env, pkg_config, run, tmp_path, language, code):
+def test_block(build, streams, pkg_config, run, tmp_path, language, code):
     if language == "python":
         (tmp_path / "block.py").write_text(code)
         command = [sys.executable, "-B", "-Werror", "block.py"]
@@ -35,5 +43,5 @@ def test_block(build, env, pkg_config, run, tmp_path, language, code):
         source.write_text(code)
         run(*COMPILERS[language], "-Wall", "-Werror", source, *pkg_config, cwd=tmp_path)
         command = ["./a.out"]
-    variables = {**env, "PYTHONPATH": os.fspath(build / "python")}
+    variables = {**os.environ, **streams, "PYTHONPATH": os.fspath(build / "python")}
     run("timeout", "60", *command, cwd=tmp_path, env=variables)
