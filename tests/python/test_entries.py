@@ -27,6 +27,8 @@ class Point(ctypes.Structure):
         (array.array("H", [0x0101, 0x0202]), [("data", b"\1\1\2\2")]),
         (Point(1, 2), [("data", b"\1\2")]),
         ({"n": 7, b"x": 0.5, "big": 2**70}, [("n", b"7"), ("x", b"0.5"), ("big", b"%d" % 2**70)]),
+        ({"least": -(2**63), "zero": 0}, [("least", b"%d" % -(2**63)), ("zero", b"0")]),
+        ({str(n): n for n in range(200)}, [(str(n), b"%d" % n) for n in range(200)]),
         (OrderedDict(b="1", a="2"), [("b", b"1"), ("a", b"2")]),
         ([("a", "1"), ("a", "2")], [("a", b"1"), ("a", b"2")]),
         ({b"\xff": b"v" * 70_000}, [("\udcff", b"v" * 70_000)]),

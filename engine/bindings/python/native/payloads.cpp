@@ -1,5 +1,7 @@
 #include "engine/bindings/python/native/payloads.h"
 
+#include <algorithm>
+#include <charconv>
 #include <string>
 
 #include "engine/bindings/python/native/values.h"
@@ -17,8 +19,10 @@ bool is_list_or_tuple(py::handle object) {
 
 }  // namespace
 
-void Payloads::reserve(std::size_t count) {
-  held_.reserve(count);
+Payloads::Payloads(std::size_t count) {
+  constexpr std::size_t usual_fields = 12;
+  held_.reserve(std::max(count, 2 * usual_fields));
+  fields_.reserve(usual_fields);
   payloads_.reserve(count);
 }
 
@@ -73,13 +77,20 @@ std::string_view Payloads::hold_text(py::handle text) {
   return bytes;
 }
 
+std::string_view Payloads::hold_integer(py::handle number) {
+  constexpr std::size_t most_digits = 20;
+  int overflow = 0;
+  const long long value = PyLong_AsLongLongAndOverflow(number.ptr(), &overflow);
+  if (overflow != 0) return hold_text(owned(PyNumber_ToBase(number.ptr(), 10)));
+  char* const text = static_cast<char*>(memory_.allocate(most_digits, 1));
+  return {text, std::to_chars(text, text + most_digits, value).ptr};
+}
+
 std::string_view Payloads::hold_value(py::handle value) {
   PyObject* const object = value.ptr();
   if (PyBytes_Check(object) || PyUnicode_Check(object)) return hold_text(value);
   if (PyFloat_Check(object)) return hold_text(py::str(value));
-  if (PyLong_Check(object) && !PyBool_Check(object)) {
-    return hold_text(owned(PyNumber_ToBase(object, 10)));
-  }
+  if (PyLong_Check(object) && !PyBool_Check(object)) return hold_integer(value);
   if (PyObject_CheckBuffer(object) == 0) {
     refuse_type("a field's value is bytes, str, int or float", value);
   }

@@ -35,8 +35,7 @@ class SharedProducer {
 
   py::tuple append_once(py::handle payload, py::handle name, py::handle key, double timeout) {
     Payloads converted;
-    converted.add(payload);
-    const Payload entry = converted.finish().front();
+    const Payload entry = converted.only(payload);
     const Text name_text{name};
     const auto key_text = key.is_none() ? std::nullopt : std::optional{Text{key}};
     const DedupKey dedup{name_text.view(),
@@ -52,8 +51,7 @@ class SharedProducer {
   }
 
   py::object append_batch(const py::iterable& payloads, double timeout) {
-    Payloads converted;
-    converted.reserve(py::len_hint(payloads));
+    Payloads converted(py::len_hint(payloads));
     for (const py::handle payload : payloads) converted.add(payload);
     const auto entries = converted.finish();
     if (entries.empty()) return to_id({});
@@ -96,8 +94,7 @@ class SharedProducer {
 
   std::optional<Id> append_within(py::handle payload, py::handle id, double timeout) {
     Payloads converted;
-    converted.add(payload);
-    const Payload entry = converted.finish().front();
+    const Payload entry = converted.only(payload);
     const NewId wanted = id.is_none() ? NewId{} : NewId{id_of(id)};
     std::optional<Id> result;
     until_room(timeout, [&](Producer& producer, Timeout wait) {

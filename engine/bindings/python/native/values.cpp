@@ -63,21 +63,13 @@ void translate_error(std::exception_ptr thrown) {
 
 }  // namespace
 
-Text::Text(py::handle text) : holder_(py::reinterpret_borrow<py::object>(text)) {
-  if (!is_text(text)) {
-    throw py::type_error(std::string{"expected str or bytes, not "} + Py_TYPE(text.ptr())->tp_name);
+void Text::encode() {
+  PyObject* const text = holder_.ptr();
+  if (PyUnicode_Check(text) == 0) {
+    throw py::type_error(std::string{"expected str or bytes, not "} + Py_TYPE(text)->tp_name);
   }
-  if (PyUnicode_Check(text.ptr())) {
-    Py_ssize_t size = 0;
-    if (const char* utf8 = PyUnicode_AsUTF8AndSize(text.ptr(), &size)) {
-      view_ = {utf8, static_cast<std::size_t>(size)};
-      return;
-    }
-    PyErr_Clear();
-    holder_ = owned(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape"));
-  }
-  view_ = {PyBytes_AS_STRING(holder_.ptr()),
-           static_cast<std::size_t>(PyBytes_GET_SIZE(holder_.ptr()))};
+  PyErr_Clear();
+  holder_ = owned(PyUnicode_AsEncodedString(text, "utf-8", "surrogateescape"));
 }
 
 py::object to_id(Id id) {

@@ -32,12 +32,25 @@ inline py::object to_name(std::string_view name) {
 /// The bytes of a str or bytes object, and the object that holds them.
 class Text {
  public:
-  explicit Text(py::handle text);
+  explicit Text(py::handle text) : holder_(py::reinterpret_borrow<py::object>(text)) {
+    Py_ssize_t size = 0;
+    const char* bytes =
+        PyUnicode_Check(text.ptr()) ? PyUnicode_AsUTF8AndSize(text.ptr(), &size) : nullptr;
+    if (bytes == nullptr) {
+      if (!PyBytes_Check(text.ptr())) encode();
+      bytes = PyBytes_AS_STRING(holder_.ptr());
+      size = PyBytes_GET_SIZE(holder_.ptr());
+    }
+    view_ = {bytes, static_cast<std::size_t>(size)};
+  }
 
   [[nodiscard]] std::string_view view() const { return view_; }
   [[nodiscard]] py::object holder() && { return std::move(holder_); }
 
  private:
+  /// For a str that is not valid Unicode. Any other type is refused.
+  void encode();
+
   py::object holder_;
   std::string_view view_;
 };
