@@ -36,9 +36,14 @@ class Sleeper {
   }
 
  private:
-  /// The kernel names the word that a blocked thread waits on, and says "running" of a woken one.
+  /// The kernel names the word that a blocked thread waits on. It still does while a wake is on its
+  /// way to another core, but by then the thread's state is no longer "sleeping".
   [[nodiscard]] bool asleep() const {
-    std::ifstream call("/proc/self/task/" + std::to_string(id_) + "/syscall");
+    const std::string task = "/proc/self/task/" + std::to_string(id_);
+    std::string status;
+    std::getline(std::ifstream(task + "/status"), status, '\0');
+    if (status.find("State:\tS") == std::string::npos) return false;
+    std::ifstream call(task + "/syscall");
     std::string number;
     std::uintptr_t address = 0;
     call >> number >> std::hex >> address;
