@@ -23,6 +23,9 @@ struct RegionSpecimen {
     // Zeros, so that the edits are not spent on these payloads.
     for (const std::size_t size : {2500, 2500, 5000}) producer.append(std::string(size, '\0'));
     producer.append_once("keyed", {"producer"});
+    // Enough pending rows for several pages, with two owners.
+    for (std::uint64_t ms = 1; ms <= 40; ++ms)
+      stream.group("g").restore({Id{ms, 0}, ms % 2 == 0 ? "reader" : "other", Time{Millis{ms}}, 1});
     Consumer consumer = stream.group("g").consumer("killed");
     const Batch held = consumer.try_read(3);
     const Reservation unfinished = producer.reserve(5000);
