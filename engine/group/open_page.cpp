@@ -138,7 +138,6 @@ void OpenPage::move_to(OpenPage& other, std::size_t place) {
     shrink(place, run.without(run));
     other.insert(other.runs_.size(), run);
   }
-  other.change_ = change_;
 }
 
 void OpenPage::save() {
@@ -146,8 +145,10 @@ void OpenPage::save() {
   constexpr std::size_t room_to_keep = 24;
   if (change_ == Change::none || tx_.doomed()) return;
   const Id floor = tx_.get(ref_).floor;
-  if (floor != Id::min() && (runs_.empty() || (change_ == Change::dropped && merge_down(floor))))
-    return destroy();
+  if (floor != Id::min()) {
+    if (runs_.empty()) return destroy();
+    if (change_ == Change::dropped && merge_down(floor)) return;
+  }
   const bool appended = change_ == Change::appended;
   PageBytes bytes;
   const Packed packed = pack(floor, {runs_.data(), runs_.size()},
@@ -171,6 +172,8 @@ bool OpenPage::merge_down(Id floor) {
   OpenPage lower(tx_, list_, below);
   if (lower.runs_.size() + runs_.size() > Page::max_runs) return false;
   move_to(lower, 0);
+  // This goes first: should the lower page split, its upper half may start where this one did.
+  destroy();
   lower.change_ = Change::replaced;
   lower.save();
   return true;
@@ -179,6 +182,7 @@ bool OpenPage::merge_down(Id floor) {
 void OpenPage::split(std::size_t place) {
   OpenPage upper(tx_, list_, runs_[place].first_id());
   move_to(upper, place);
+  upper.change_ = change_;
   upper.save();
 }
 

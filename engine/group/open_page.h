@@ -24,9 +24,8 @@ class OpenPage {
   /// Drops rows of one of its runs. It needs no memory.
   void drop(const Run& rows);
 
-  // These replace whatever rows there are from the first of `rows` to the last. They stop at the
-  // end of the page or of a run that they replace, so they return how many of `rows` they have
-  // stored.
+  // These replace whatever rows there are from the first of `rows` to the last, and return how many
+  // they have stored. They stop at the end of the page, or of a run that they replace.
 
   /// Stores `rows` just as they are.
   std::uint32_t put(const Run& rows);
@@ -43,6 +42,7 @@ class OpenPage {
   void destroy();
 
  private:
+  /// In rising order: the greatest that was made decides how the page is saved.
   enum class Change : std::uint8_t { none, dropped, appended, replaced };
 
   /// Adds a page, which has no rows yet.
@@ -61,9 +61,12 @@ class OpenPage {
   /// Moves the runs from `place` on to the end of `other`.
   void move_to(OpenPage& other, std::size_t place);
 
+  /// Gives its few runs to the page below and goes, if that has room and memory allows.
   bool merge_down(Id floor);
+  /// Moves the runs from `place` on to a new page.
   void split(std::size_t place);
   void write_body(std::span<const std::uint8_t> bytes);
+  /// Files the page in the trees by time.
   void index_times();
 
   Transaction& tx_;

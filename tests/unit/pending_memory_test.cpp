@@ -70,6 +70,15 @@ TEST_P(PendingMemory, RowsThatAreLeftAmongAckedOnesSharePages) {
   EXPECT_LE(used() - before, rounds * 2 * target_bytes);
 }
 
+TEST_P(PendingMemory, PagesOfVeryUnlikeRowsMergeAndSplitAgain) {
+  for (std::uint64_t ms = 1; ms <= 1500; ++ms) {
+    const Id id{ms << 40U | random() >> 24U, random() >> (random() % 64)};
+    group.restore({ids.emplace_back(id), "owner", Time{Millis{random() % now_ms}}, 1});
+  }
+  std::ranges::shuffle(ids, random);
+  for (const Id id : ids) ASSERT_EQ(group.ack(Ids{id}), 1U);
+}
+
 TEST_P(PendingMemory, AtTheLimitOnlyNewDeliveriesStop) {
   constexpr std::uint64_t count = 25'000;
   Producer producer = stream.producer();
