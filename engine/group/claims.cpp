@@ -69,8 +69,7 @@ void Claimer::choose_idle(RowKind kind, Millis min_idle, std::size_t& wanted,
            (kind == RowKind::released ? stamp.ms() <= now_ : stamp.idle_for(min_idle, now_));
   };
   const auto later = [](const Run& a, const Run& b) { return a.time_key() > b.time_key(); };
-  // A page has rows of many ages, so each waits here until no page is left that could come before
-  // it.
+  // A page has rows of many ages. Each waits here until no page can have an earlier one.
   std::priority_queue<Run, std::vector<Run>, decltype(later)> waiting(later);
   for (shm::Key key = 0; wanted != 0;) {
     const PendingRows::TimedPage page = session_.transact([&](Transaction& tx) {

@@ -98,7 +98,7 @@ void MemberFeed::fetch(Loan& loan, std::size_t max) {
   busy_ = false;
   for (;;) {
     survey();
-    if (next_due_ms_ != ~std::uint64_t{0} && next_due_ms_ <= session().now_ms()) [[unlikely]] {
+    if (next_due_ms_ != Redelivery::never && next_due_ms_ <= session().now_ms()) [[unlikely]] {
       if (redeliver(loan, max)) return;
     } else if (deliver_new(session(), cursor(), seen_,
                            {group_, caller_, single_chance_ ? 1 : max, no_ack_, until()}, loan)) {
@@ -150,7 +150,7 @@ std::uint64_t MemberFeed::backlog(std::uint64_t enough) {
 
 Timeout MemberFeed::due() {
   constexpr std::uint64_t longest_ms = 3'600'000;
-  if (next_due_ms_ == ~std::uint64_t{0} && !others_hold_rows_) return forever;
+  if (next_due_ms_ == Redelivery::never && !others_hold_rows_) return forever;
   const std::uint64_t now = session().now_ms();
   return Millis{std::min(next_due_ms_ - std::min(next_due_ms_, now),
                          others_hold_rows_ ? MemberWatch::ms_to_next_look(session()) : longest_ms)};

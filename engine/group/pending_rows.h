@@ -7,8 +7,7 @@
 
 namespace shmstream::engine {
 
-/// A group's pending list, within one transaction. A Run here is a value: some rows and their
-/// state.
+/// A group's pending list, within one transaction.
 class PendingRows {
  public:
   PendingRows(Transaction& tx, Ref<PendingList> list) : tx_(tx), list_(list) {}
@@ -44,8 +43,7 @@ class PendingRows {
   /// Makes `rows` ownerless, to be delivered again at `due_ms` or, with zero, in order of release.
   void release(Run rows, std::uint64_t due_ms, std::uint32_t deliveries);
 
-  /// Calls `change(OpenPage&)` on the page where `id` belongs, to make many changes for the price
-  /// of one.
+  /// For many changes at the price of one: calls `change(OpenPage&)` where `id` belongs.
   template <class Change>
   void edit_page_at(Id id, Change&& change) {
     OpenPage page(tx_, list_, tx_.get(list_).by_id.floor(tx_, to_key(id)));

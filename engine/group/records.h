@@ -101,8 +101,7 @@ struct GroupCursor {
 };
 
 struct GroupRecord {
-  /// Random, so that a handle cannot mistake a later record here for its group. Zero once
-  /// destroyed.
+  /// Random, so that no handle mistakes a later record here for its group. Zero once destroyed.
   std::uint64_t uid;
   GroupCursor cursor;
   Ref<PendingList> pending;

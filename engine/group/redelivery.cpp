@@ -5,15 +5,13 @@
 namespace shmstream::engine {
 namespace {
 
-constexpr std::uint64_t never = ~std::uint64_t{0};
-
 /// From this delivery on an entry comes alone, so that if it fails, it fails by itself.
 constexpr std::uint32_t first_lone_delivery = 3;
 
 std::uint64_t lease_end(const GroupState& group, const Run& run) {
   const std::uint32_t lease = group.details().redeliver_after_ms;
   // The stamp was rounded down, and a lease must not end early.
-  return run && lease != 0 ? run.stamp.ms() + lease + 1 : never;
+  return run && lease != 0 ? run.stamp.ms() + lease + 1 : Redelivery::never;
 }
 
 Run next_due_rows(const GroupState& group, Ref<Member> member, std::optional<Id>& inherited_from,

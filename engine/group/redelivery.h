@@ -13,6 +13,8 @@ namespace shmstream::engine {
 
 class Redelivery {
  public:
+  static constexpr std::uint64_t never = ~std::uint64_t{0};
+
   /// What one call of take() decided.
   struct Outcome {
     /// Rows whose entries had been trimmed. They are dropped.
@@ -24,8 +26,7 @@ class Redelivery {
   /// The rows that the member has from an earlier run come first.
   void inherit() { inherited_from_ = Id::min(); }
 
-  /// The wall-clock millisecond at which a row next comes due: zero if one is, the maximum for
-  /// never.
+  /// The wall-clock millisecond at which a row next comes due, or `never`.
   [[nodiscard]] std::uint64_t next_due(const GroupState& group) const;
 
   /// Takes rows that are due, of up to `max` entries, into taken(). With `no_ack` they are done.

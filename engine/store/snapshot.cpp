@@ -117,8 +117,8 @@ Snapshot capture(Session& session) {
   facts.settings = region.charter().settings;
   facts.id_floor = region.header().checkpoint.id_floor.load(std::memory_order_relaxed);
   facts.dedup = save_keys(session, snapshot.keys);
-  // Tombstones before the head, which may swallow them; the head before the groups, which it
-  // follows.
+  // Tombstones are read before the head, which may swallow them. The head is read before the
+  // groups, which it follows.
   snapshot.tombstones = collect<Tombstone>(
       session, [](Transaction& tx) { return tx.get(log_root).tombstones; },
       [](Transaction& tx, Ref<Tombstone> ref) { return tx.get(ref); });

@@ -86,8 +86,7 @@ void transcribe(Codec& codec, Snapshot& snapshot) {
   }
 }
 
-/// Whether recovery can work with it. A file with a good checksum fails this only if it was made
-/// so.
+/// Whether recovery can work with it. Only a forged file has a good checksum and fails this.
 bool is_coherent(const Snapshot& snapshot) {
   const Snapshot::Facts& facts = snapshot.facts;
   const auto within = [&](Position position) { return position <= facts.mark; };

@@ -10,8 +10,7 @@ class Consuming : public EitherStorageTest {
 };
 ON_EITHER_STORAGE(Consuming);
 
-/// Entries a millisecond apart, as a slow producer makes them. No two can share a run of pending
-/// rows.
+/// Entries a millisecond apart, as a slow producer makes them. No two can share a run.
 void append_scattered(const Stream& stream, std::uint64_t count) {
   Producer producer = stream.producer();
   for (std::uint64_t number = 0; number < count; ++number) {
