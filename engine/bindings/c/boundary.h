@@ -5,7 +5,6 @@
 #include <shmstream/shmstream.h>
 #include <shmstream/shmstream_c.h>
 
-#include <algorithm>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -23,18 +22,18 @@ struct shmstream_source {
 };
 
 struct shmstream_batch {
-  /// Keeps the memory of `entries`, so that reading does not allocate.
   void hold(shmstream::Batch next) {
-    missed = 0;
-    entries.resize(next.size());
-    std::copy(next.begin(), next.end(), entries.begin());
+    if (listing.size() < next.size()) listing.resize(next.size());
     batch = std::move(next);
+    listed = 0;
+    missed = 0;
   }
 
   shmstream::Batch batch;
-  /// A C caller needs addresses that last.
-  std::vector<shmstream::Entry> entries;
   std::uint64_t missed = 0;
+  /// The entries at addresses that last, once the caller has asked for one. The room is kept.
+  mutable std::vector<shmstream::Entry> listing;
+  mutable std::size_t listed = 0;
 };
 
 namespace shmstream::c_api {

@@ -18,6 +18,12 @@ const Entry& entry_of(const shmstream_entry* entry) {
   return *reinterpret_cast<const Entry*>(entry);
 }
 
+/// Returns their number.
+[[gnu::noinline]] std::size_t list_entries(const shmstream_batch& self) {
+  if (self.listed == 0) std::ranges::copy(self.batch, self.listing.begin());
+  return self.listed = self.batch.size();
+}
+
 shmstream_status nothing_arrived() {
   return fail(SHMSTREAM_TIMEOUT, "no entry arrived within the timeout");
 }
@@ -91,17 +97,19 @@ size_t shmstream_batch_size(const shmstream_batch* batch) {
 }
 
 const shmstream_entry* shmstream_batch_entry(const shmstream_batch* batch, size_t index) {
-  if (batch == nullptr || index >= batch->batch.size()) return nullptr;
-  return reinterpret_cast<const shmstream_entry*>(&batch->entries[index]);
+  if (batch == nullptr || (index >= batch->listed && index >= list_entries(*batch))) return nullptr;
+  return reinterpret_cast<const shmstream_entry*>(&batch->listing[index]);
 }
 
 size_t shmstream_batch_data(const shmstream_batch* batch, shmstream_id* ids, shmstream_bytes* data,
                             size_t capacity) {
-  const std::size_t count = std::min(capacity, shmstream_batch_size(batch));
-  for (std::size_t i = 0; i < count; ++i) {
-    const Entry& entry = batch->batch[i];
-    if (ids != nullptr) ids[i] = to_c(entry.id());
-    if (data != nullptr) data[i] = to_c(entry.data());
+  if (batch == nullptr) return 0;
+  std::size_t count = 0;
+  for (const Entry& entry : batch->batch) {
+    if (count == capacity) break;
+    if (ids != nullptr) ids[count] = to_c(entry.id());
+    if (data != nullptr) data[count] = to_c(entry.data());
+    ++count;
   }
   return count;
 }

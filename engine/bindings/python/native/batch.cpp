@@ -32,24 +32,27 @@ py::list entries_of(py::handle owner) {
 struct IteratorObject {
   BatchChild child;
   const HeldBatch* batch;
-  std::size_t part;
-  std::size_t index;
+  std::size_t next_part;
+  Entries::Iterator at;
+  Entries::Iterator end;
 };
 
 ChildType<IteratorObject> iterator_type;
 
 py::object iterate(py::handle owner) {
-  return iterator_type.make(owner, &owner.cast<const HeldBatch&>(), 0UL, 0UL);
+  return iterator_type.make(owner, &owner.cast<const HeldBatch&>(), std::size_t{0},
+                            Entries::Iterator{}, Entries::Iterator{});
 }
 
 PyObject* next_entry(PyObject* self) {
-  auto& at = *reinterpret_cast<IteratorObject*>(self);
-  for (; at.part < at.batch->parts().size(); ++at.part, at.index = 0) {
-    if (const Batch& part = at.batch->parts()[at.part]; at.index < part.size()) {
-      return for_python([&] { return make_entry(at.child.batch, *at.batch, part[at.index++]); });
-    }
+  auto& state = *reinterpret_cast<IteratorObject*>(self);
+  while (state.at == state.end) {
+    if (state.next_part == state.batch->parts().size()) return nullptr;
+    const Batch& part = state.batch->parts()[state.next_part++];
+    state.at = part.begin();
+    state.end = part.end();
   }
-  return nullptr;
+  return for_python([&] { return make_entry(state.child.batch, *state.batch, *state.at++); });
 }
 
 py::object entry_at(py::handle owner, Py_ssize_t index) {

@@ -55,7 +55,7 @@ void each_field(const Entry& entry, const Visit& visit) {
 py::object fields_dict(const Entry& entry) {
   py::object fields = owned(PyDict_New());
   each_field(entry, [&](const py::object& name, std::string_view value) {
-    if (PyDict_SetDefault(fields.ptr(), name.ptr(), to_bytes(value).ptr()) == nullptr) {
+    if (PyDict_SetDefault(fields.ptr(), name.ptr(), copy_value(value).ptr()) == nullptr) {
       throw py::error_already_set();
     }
   });
@@ -71,7 +71,7 @@ py::list field_names(const Entry& entry) {
 py::list field_pairs(const Entry& entry) {
   py::list pairs;
   each_field(entry, [&](const py::object& name, std::string_view value) {
-    pairs.append(py::make_tuple(name, to_bytes(value)));
+    pairs.append(py::make_tuple(name, copy_value(value)));
   });
   return pairs;
 }
