@@ -10,6 +10,8 @@ file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 Python_add_library(shmstream_python MODULE WITH_SOABI ${sources})
 target_include_directories(shmstream_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(shmstream_python PRIVATE shmstream::static pybind11::headers)
+# Each entry read takes a dozen calls into the interpreter.
+target_compile_options(shmstream_python PRIVATE -fno-plt)
 # The engine inside stays private, so that another module can hold a different version of it.
 target_link_options(shmstream_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(shmstream_python PROPERTIES

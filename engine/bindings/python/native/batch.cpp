@@ -1,6 +1,5 @@
 #include "engine/bindings/python/native/batch.h"
 
-#include <array>
 #include <string>
 #include <utility>
 
@@ -29,30 +28,31 @@ py::list entries_of(py::handle owner) {
 }
 
 /// It makes each Entry as it is asked for, so that all of them can take turns at the same memory.
-struct IteratorObject {
-  BatchChild child;
+struct IteratorState {
   const HeldBatch* batch;
-  std::size_t next_part;
-  Entries::Iterator at;
-  Entries::Iterator end;
+  std::size_t next_part = 0;
+  Entries::Iterator at{};
+  Entries::Iterator end{};
 };
 
-ChildType<IteratorObject> iterator_type;
+BatchChildType<IteratorState> iterator_type;
 
 py::object iterate(py::handle owner) {
-  return iterator_type.make(owner, &owner.cast<const HeldBatch&>(), std::size_t{0},
-                            Entries::Iterator{}, Entries::Iterator{});
+  return iterator_type.make(owner, {&owner.cast<const HeldBatch&>()});
 }
 
+/// Null at the end.
 PyObject* next_entry(PyObject* self) {
-  auto& state = *reinterpret_cast<IteratorObject*>(self);
-  while (state.at == state.end) {
-    if (state.next_part == state.batch->parts().size()) return nullptr;
-    const Batch& part = state.batch->parts()[state.next_part++];
-    state.at = part.begin();
-    state.end = part.end();
-  }
-  return for_python([&] { return make_entry(state.child.batch, *state.batch, *state.at++); });
+  return for_python([&] {
+    auto& [head, owner, state] = iterator_type.cast(self);
+    while (state.at == state.end) {
+      if (state.next_part == state.batch->parts().size()) return py::object{};
+      const Batch& part = state.batch->parts()[state.next_part++];
+      state.at = part.begin();
+      state.end = part.end();
+    }
+    return make_entry(owner, *state.batch, *state.at++);
+  });
 }
 
 py::object entry_at(py::handle owner, Py_ssize_t index) {
@@ -108,9 +108,8 @@ void HeldBatch::refuse_inherited() {
 }
 
 void bind_batch(py::module_& module) {
-  std::array slots{slot(Py_tp_dealloc, BatchChild::destroy), slot(Py_tp_iter, PyObject_SelfIter),
-                   slot(Py_tp_iternext, next_entry), PyType_Slot{}};
-  iterator_type.define("shmstream.BatchIterator", slots);
+  iterator_type.define("shmstream.BatchIterator",
+                       {slot(Py_tp_iter, PyObject_SelfIter), slot(Py_tp_iternext, next_entry)});
 
   py::class_<HeldBatch>(module, "Batch", "Entries from one read, in order.")
       .def("__len__", &HeldBatch::size)

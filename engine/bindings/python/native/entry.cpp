@@ -12,8 +12,7 @@
 namespace shmstream::python {
 namespace {
 
-struct EntryObject {
-  BatchChild child;
+struct EntryState {
   const HeldBatch* batch;
   Entry entry;
 };
@@ -24,7 +23,7 @@ struct ValueBuffer {
   std::string_view bytes;
 };
 
-ChildType<EntryObject> entry_type;
+BatchChildType<EntryState> entry_type;
 
 /// Interned at import, and never dropped.
 struct {
@@ -33,15 +32,13 @@ struct {
   PyObject* fields;
 } interned;
 
-const EntryObject& entry_object(py::handle self) {
-  if (!entry_type.has(self)) throw py::type_error("expected an Entry");
-  return *reinterpret_cast<const EntryObject*>(self.ptr());
-}
+const Entry& entry_of(py::handle self) { return entry_type.cast(self).state.entry; }
 
+/// For its names and values, which may lie in shared memory.
 const Entry& readable(py::handle self) {
-  const EntryObject& object = entry_object(self);
-  object.batch->require_readable();
-  return object.entry;
+  const EntryState& state = entry_type.cast(self).state;
+  state.batch->require_readable();
+  return state.entry;
 }
 
 std::optional<std::string_view> find_value(py::handle self, py::handle name) {
@@ -54,13 +51,11 @@ std::string_view value_at(py::handle self, py::handle name) {
   throw py::error_already_set();
 }
 
-py::object get_id(py::handle self) { return to_id(entry_object(self).entry.id()); }
+py::object get_id(py::handle self) { return to_id(entry_of(self).id()); }
 py::object get_data(py::handle self) { return copy_value(readable(self).data()); }
 py::object get_fields(py::handle self) { return fields_dict(readable(self)); }
-py::object get_deleted(py::handle self) { return py::bool_(entry_object(self).entry.deleted()); }
-py::object get_deliveries(py::handle self) {
-  return py::int_(entry_object(self).entry.deliveries());
-}
+py::object get_deleted(py::handle self) { return py::bool_(entry_of(self).deleted()); }
+py::object get_deliveries(py::handle self) { return py::int_(entry_of(self).deliveries()); }
 
 /// A short cut to the busiest properties. Names in Python's source are interned.
 PyObject* get_attribute(PyObject* self, PyObject* name) {
@@ -107,21 +102,17 @@ py::handle define_entry_type() {
       keyword_method("text", get_text,
                      "text($self, name='data')\n--\n\nA field's value, decoded as UTF-8."),
       PyMethodDef{}};
-  std::array slots{
-      PyType_Slot{Py_tp_doc, const_cast<char*>("An ID and an ordered list of fields.")},
-      PyType_Slot{Py_tp_getset, properties.data()},
-      PyType_Slot{Py_tp_methods, methods.data()},
-      slot(Py_tp_dealloc, BatchChild::destroy),
-      slot(Py_tp_getattro, get_attribute),
-      slot(Py_mp_subscript, subscript_entry),
-      PyType_Slot{}};
-  return entry_type.define("shmstream.Entry", slots);
+  return entry_type.define(
+      "shmstream.Entry",
+      {PyType_Slot{Py_tp_doc, const_cast<char*>("An ID and an ordered list of fields.")},
+       PyType_Slot{Py_tp_getset, properties.data()}, PyType_Slot{Py_tp_methods, methods.data()},
+       slot(Py_tp_getattro, get_attribute), slot(Py_mp_subscript, subscript_entry)});
 }
 
 }  // namespace
 
 py::object make_entry(py::handle owner, const HeldBatch& batch, const Entry& entry) {
-  return entry_type.make(owner, &batch, entry);
+  return entry_type.make(owner, {&batch, entry});
 }
 
 void bind_entry(py::module_& module) {

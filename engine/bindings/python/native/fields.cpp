@@ -39,14 +39,13 @@ class RecentName {
   std::size_t size_ = bytes_.size();
 };
 
-/// Calls `visit(name, value)` for each field.
+/// Calls `visit(name, value)` for each field. It must take the name before any Python code can run.
 template <typename Visit>
 void each_field(const Entry& entry, const Visit& visit) {
   static std::array<RecentName, 64> recent;
   std::size_t index = 0;
   for (const Field& field : entry) {
-    visit(py::reinterpret_borrow<py::object>(recent[index++ % recent.size()].decode(field.name)),
-          field.value);
+    visit(recent[index++ % recent.size()].decode(field.name), field.value);
   }
 }
 
@@ -54,7 +53,7 @@ void each_field(const Entry& entry, const Visit& visit) {
 
 py::object fields_dict(const Entry& entry) {
   py::object fields = owned(PyDict_New());
-  each_field(entry, [&](const py::object& name, std::string_view value) {
+  each_field(entry, [&](py::handle name, std::string_view value) {
     if (PyDict_SetDefault(fields.ptr(), name.ptr(), copy_value(value).ptr()) == nullptr) {
       throw py::error_already_set();
     }
@@ -64,13 +63,13 @@ py::object fields_dict(const Entry& entry) {
 
 py::list field_names(const Entry& entry) {
   py::list names;
-  each_field(entry, [&](const py::object& name, std::string_view) { names.append(name); });
+  each_field(entry, [&](py::handle name, std::string_view) { names.append(name); });
   return names;
 }
 
 py::list field_pairs(const Entry& entry) {
   py::list pairs;
-  each_field(entry, [&](const py::object& name, std::string_view value) {
+  each_field(entry, [&](py::handle name, std::string_view value) {
     pairs.append(py::make_tuple(name, copy_value(value)));
   });
   return pairs;

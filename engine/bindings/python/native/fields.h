@@ -17,7 +17,8 @@ inline py::object copy_value(std::string_view value) {
   constexpr std::size_t cache_line = 64;
   constexpr std::size_t page = 4096;
   const auto ahead = reinterpret_cast<std::uintptr_t>(value.data()) + page;
-  for (std::size_t at = 0; at < std::min(value.size(), page); at += cache_line) {
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+  for (std::size_t at = cache_line; at < std::min(value.size(), page); at += cache_line) {
     __builtin_prefetch(reinterpret_cast<const void*>(ahead + at));
   }
   return to_bytes(value);

@@ -7,7 +7,9 @@
 
 #include <array>
 #include <exception>
-#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
 
 #include "engine/bindings/python/native/values.h"
 
@@ -58,26 +60,22 @@ void parse_arguments(PyObject* arguments, PyObject* keywords, const char* format
   }
 }
 
-/// The start of an object that points into a batch, and so keeps that alive.
-struct BatchChild {
-  PyObject head;
-  PyObject* batch;
+/// A type whose instances each hold a `State` that points into a batch, and so keep that batch
+/// alive. Only C++ can make them.
+template <typename State>
+class BatchChildType {
+  static_assert(std::is_trivially_destructible_v<State>);
 
-  static void destroy(PyObject* self) {
-    PyObject* const batch = reinterpret_cast<BatchChild*>(self)->batch;
-    PyTypeObject* const type = Py_TYPE(self);
-    PyObject_Free(self);
-    Py_DECREF(type);
-    Py_DECREF(batch);
-  }
-};
-
-/// A type whose instances are `Object`s, which start with a BatchChild. Only C++ can make them.
-template <typename Object>
-class ChildType {
  public:
-  /// `slots` ends with an empty one. The type is never dropped.
-  py::handle define(const char* name, std::span<PyType_Slot> slots) {
+  struct Object {
+    PyObject head;
+    PyObject* batch;
+    State state;
+  };
+
+  /// The type is never dropped.
+  py::handle define(const char* name, std::vector<PyType_Slot> slots) {
+    slots.insert(slots.end(), {slot(Py_tp_dealloc, destroy), PyType_Slot{}});
     PyType_Spec spec{name, sizeof(Object), 0,
                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots.data()};
     const py::handle type = owned(PyType_FromSpec(&spec)).release();
@@ -85,18 +83,29 @@ class ChildType {
     return type;
   }
 
-  /// `members` are those after the BatchChild.
-  template <typename... Members>
-  [[nodiscard]] py::object make(py::handle batch, Members... members) const {
+  [[nodiscard]] py::object make(py::handle batch, const State& state) const {
     Object* const object = PyObject_New(Object, type_);
     if (object == nullptr) throw py::error_already_set();
-    *object = {{object->child.head, batch.inc_ref().ptr()}, members...};
-    return owned(&object->child.head);
+    object->batch = batch.inc_ref().ptr();
+    object->state = state;
+    return owned(&object->head);
   }
 
-  [[nodiscard]] bool has(py::handle object) const { return Py_TYPE(object.ptr()) == type_; }
+  [[nodiscard]] Object& cast(py::handle object) const {
+    if (Py_TYPE(object.ptr()) != type_)
+      throw py::type_error(std::string{"expected "} + type_->tp_name);
+    return *reinterpret_cast<Object*>(object.ptr());
+  }
 
  private:
+  static void destroy(PyObject* self) {
+    PyObject* const batch = reinterpret_cast<Object*>(self)->batch;
+    PyTypeObject* const type = Py_TYPE(self);
+    PyObject_Free(self);
+    Py_DECREF(type);
+    Py_DECREF(batch);
+  }
+
   PyTypeObject* type_ = nullptr;
 };
 
