@@ -28,7 +28,7 @@ struct TurnstileCall {
   bool marked;
   std::function<void(Turnstile&)> call;
 
-  friend void PrintTo(const TurnstileCall& call, std::ostream* out) { *out << call.name; }
+  friend void PrintTo(const TurnstileCall& self, std::ostream* out) { *out << self.name; }
 };
 
 /// A turnstile in a file, its sleepers, and a victim that is about to make the call.
@@ -57,7 +57,8 @@ class Scene {
   [[nodiscard]] shm::Descriptor make_file() const {
     const std::string path = sandbox_.location().dir + "/turnstile";
     shm::Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-    if (!file || ftruncate(file.get(), sizeof(Turnstile)) != 0) shm::throw_errno("cannot make a file");
+    if (!file || ftruncate(file.get(), sizeof(Turnstile)) != 0)
+      shm::throw_errno("cannot make a file");
     return file;
   }
 
