@@ -39,8 +39,9 @@ std::optional<std::int64_t> try_integer(std::string_view word) {
 }
 
 std::optional<std::uint64_t> try_unsigned(std::string_view word) {
-  while (!word.empty() && std::isspace(static_cast<unsigned char>(word[0])) != 0)
+  while (!word.empty() && std::isspace(static_cast<unsigned char>(word[0])) != 0) {
     word.remove_prefix(1);
+  }
   if (word.starts_with('+')) word.remove_prefix(1);
   return try_number<std::uint64_t>(word);
 }

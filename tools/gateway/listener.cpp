@@ -81,8 +81,9 @@ Listener::~Listener() {
 }
 
 void Listener::check(std::error_code error) const {
-  if (error)
+  if (error) {
     throw std::runtime_error(fmt::format("cannot listen on {}: {}", name_, error.message()));
+  }
 }
 
 void Listener::accept_next() {

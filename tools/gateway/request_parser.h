@@ -26,8 +26,7 @@ struct Request {
 
 /// Finds requests in a client's bytes: arrays of bulk strings, and inline commands.
 ///
-/// hiredis's reader is made for replies: it copies each string, has no size limit and knows no
-/// inline command.
+/// hiredis's reader, made for replies, copies each string and knows no limit and no inline command.
 class RequestParser {
  public:
   /// The longest inline command.

@@ -12,9 +12,8 @@ void raise_descriptor_limit();
 inline constexpr int usual_pipe_size = 64 << 10;
 inline constexpr int wide_pipe_size = 1 << 20;
 
-/// Lets `fd` hold more, if it is a pipe and the kernel agrees, so that its writer and its reader
-/// work side by side and not in turns. A user's pipes share a quota, so this is for one that was
-/// filled.
+/// Lets a pipe hold more, if the kernel agrees, so that its two ends work at once and not in turns.
+/// A user's pipes share a quota, so call it only for one that was filled.
 void widen_pipe(int fd);
 
 }  // namespace shmctl

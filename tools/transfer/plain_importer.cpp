@@ -42,8 +42,9 @@ class LateLines {
   LateLines(const shmstream::Stream& stream, const shmstream::StreamInfo& now,
             const Bookmark& bookmark)
       : cursor_(stream, bookmark.top_id.next(), now.top_id) {
-    if (older_ones_gone(bookmark, now))
+    if (older_ones_gone(bookmark, now)) {
       dropped_ = now.entries_added - now.length - bookmark.entries_added;
+    }
     has_holes_ = now.max_deleted_id > bookmark.top_id && now.length != 0 &&
                  now.max_deleted_id > now.first_id;
     must_match_ = dropped_ != 0;

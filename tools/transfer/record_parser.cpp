@@ -30,8 +30,9 @@ std::string excerpt(std::string_view text) {
 /// The value as it was written or, unless it is a scalar, its first character.
 std::string_view token_of(json::value& value) {
   std::string_view token = value.raw_json_token();
-  while (token.ends_with(' ') || token.ends_with('\t') || token.ends_with('\r'))
+  while (token.ends_with(' ') || token.ends_with('\t') || token.ends_with('\r')) {
     token.remove_suffix(1);
+  }
   return token;
 }
 

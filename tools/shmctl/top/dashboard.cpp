@@ -139,8 +139,9 @@ std::vector<StyledLine> Dashboard::lines(std::size_t width) const {
     if (table.empty()) continue;
     if (!lines.empty()) add("", Style::plain);
     Style style = Style::heading;
-    for (const std::string& line : table.lines(width))
+    for (const std::string& line : table.lines(width)) {
       add(line, std::exchange(style, Style::plain));
+    }
   }
   return lines;
 }

@@ -66,8 +66,9 @@ std::string stream_summary(const StreamStatus& status) {
                              format_size(info.log_memory), format_size(info.state_memory_used),
                              format_size(info.state_memory))}};
   if (info.durability) add_durability(items, *info.durability, status);
-  if (status.dead_letters != 0)
+  if (status.dead_letters != 0) {
     items.emplace_back("Dead letters", format_count(status.dead_letters));
+  }
   if (!info.full_because.empty()) items.emplace_back("Full because", info.full_because);
   return labelled_lines(items);
 }

@@ -36,8 +36,9 @@ std::optional<DeadLetter> read_dead_letter(const shmstream::Entry& entry, std::s
   std::vector<Field> fields;
   for (const Field& field : entry) fields.push_back(field);
   const auto id = Id::try_parse(entry[header::id_field]);
-  if (std::ssize(fields) <= header_fields || entry[header::stream_field] != origin || !id)
+  if (std::ssize(fields) <= header_fields || entry[header::stream_field] != origin || !id) {
     return {};
+  }
   fields.erase(fields.begin(), fields.begin() + header_fields);
   return DeadLetter{entry[header::group_field], *id, std::move(fields)};
 }

@@ -15,8 +15,9 @@ namespace {
 void report_transfer(bool json, std::string_view done, const std::string& stream,
                      const Transferred& moved) {
   std::string sentence = fmt::format("{} {}", done, format_entries(moved.entries));
-  if (moved.skipped != 0)
+  if (moved.skipped != 0) {
     sentence += fmt::format("; there already: {}", format_count(moved.skipped));
+  }
   if (moved.groups != 0) {
     sentence += fmt::format("; groups: {}; pending: {}", format_count(moved.groups),
                             format_count(moved.pending));
