@@ -31,6 +31,12 @@ def test_forms_of_url(push, start_redis):
     assert b"db3:keys=1" in server("INFO", "keyspace")
 
 
+def test_a_sockets_path_may_be_relative(push, start_redis):
+    server = start_redis("--unixsocket", "socket")
+    push(f"{server.folder.name}/socket")
+    assert server("XLEN", "s") == 1
+
+
 @pytest.mark.parametrize(
     ("url", "cause"),
     [

@@ -24,6 +24,11 @@ def test_every_verb_has_help_that_fits_and_examples_that_parse(ctl):
             assert ctl(*shlex.split(example), "--help") == text
 
 
+def test_help_gives_the_forms_of_a_redis_command(ctl):
+    assert ctl("help", "xlen") == "Usage: shmctl XLEN key\n"
+    assert "\n       shmctl XGROUP DESTROY key group\n" in ctl("help", "XGROUP")
+
+
 def test_the_manual_names_every_verb(ctl):
     manual = (ctl.root / "docs/shmctl.md").read_text()
     assert [verb for verb in verbs(ctl) if f"`{verb}" not in manual] == []

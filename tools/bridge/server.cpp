@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+#include <system_error>
+
 #include "tools/io/password.h"
 #include "tools/text/digits.h"
 #include "tools/text/usage_error.h"
@@ -35,8 +38,13 @@ Address host_and_port(std::string_view text) {
   return {std::string{host}, port};
 }
 
+bool is_path(std::string_view url) {
+  std::error_code ignored;
+  return url.starts_with('/') || url.starts_with('.') || std::filesystem::is_socket(url, ignored);
+}
+
 void read_url(std::string_view url, Server& server) {
-  if (take_prefix(url, "unix://") || url.starts_with('/') || url.starts_with('.')) {
+  if (take_prefix(url, "unix://") || is_path(url)) {
     if (url.empty()) throw_bad_url("the URL has no path");
     server.address = {std::string{url}, 0};
     return;

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <shmstream/error.h>
 #include <shmstream/stream.h>
 
@@ -76,7 +76,7 @@ class Program {
     }
     const VerbEntry* entry = words.empty() ? nullptr : find_verb(all_verbs(), words.front());
     if (entry != nullptr) return run_verb(*entry, words.subspan(1));
-    if (context_.help) return show(program_help(syntax_, all_verbs()));
+    if (context_.help) return show(help_on(words));
 
     const shell::Options options{.streams = {.location = context_.location}, .json = context_.json};
     if (words.empty()) return shell::run_input(options);
@@ -94,6 +94,13 @@ class Program {
     context_.declare(declared.syntax);
     parse_all(declared.syntax, words, context_.help);
     return context_.help ? show(verb_help(entry, declared.syntax)) : declared.verb->run(context_);
+  }
+
+  /// A Redis command's forms, or else shmctl's own help.
+  [[nodiscard]] std::string help_on(Words words) const {
+    const auto forms = commands::usage_lines(words.empty() ? "" : words.front());
+    return forms.empty() ? program_help(syntax_, all_verbs())
+                         : fmt::format("Usage: shmctl {}\n", fmt::join(forms, "\n       shmctl "));
   }
 
   /// "files" or "words", then the words, each ended by a NUL.
