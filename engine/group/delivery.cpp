@@ -36,19 +36,19 @@ std::size_t make_pending(Transaction& tx, const Region& region, const GroupState
 
 }  // namespace
 
-Run run_of(Entries entries) {
-  const Entry& first = entries.front();
+Run run_of(const Entries& entries) {
+  const Entry first = entries.front();
   const auto in_step = [&](std::size_t index) {
-    const Entry& entry = entries[index];
+    const Entry entry = entries[index];
     return entry.id() == Id{first.id().ms, first.id().seq + index} &&
            Access::position(entry) == Access::position(first) + index;
   };
   std::size_t count = std::min<std::size_t>(entries.size(), Run::max_rows);
-  if (!in_step(count - 1)) {
+  if (count != 1 && !in_step(count - 1)) {
     for (count = 1; in_step(count);) ++count;
   }
-  return Run::ending_at(entries[count - 1].id(), Access::position(entries[count - 1]),
-                        static_cast<std::uint32_t>(count));
+  return Run::ending_at({first.id().ms, first.id().seq + count - 1},
+                        Access::position(first) + (count - 1), static_cast<std::uint32_t>(count));
 }
 
 bool deliver_new(Session& session, Cursor& cursor, GroupCursor seen, const NewEntries& request,

@@ -33,6 +33,6 @@ Batch read_new(Session& session, const NewEntries& request);
 void fetch_rows(Session& session, std::span<const Run> runs, bool keep_deleted, Loan& loan);
 
 /// The rows of the first entries, as far as they fit in one run. `entries` are in ID order.
-Run run_of(Entries entries);
+Run run_of(const Entries& entries);
 
 }  // namespace shmstream::engine

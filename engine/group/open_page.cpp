@@ -83,13 +83,11 @@ std::uint32_t OpenPage::put(const Run& rows) {
   return stored.size();
 }
 
-std::uint32_t OpenPage::deliver(Run rows, Ref<Member> owner, std::uint64_t ms,
+std::uint32_t OpenPage::deliver(const Run& rows, Ref<Member> owner, std::uint64_t ms,
                                 std::uint32_t deliveries) {
   std::uint64_t& order = tx_.edit(list_).order;
-  rows.owner = owner;
-  rows.deliveries = deliveries;
-  rows.stamp = Stamp::at(ms, order + 1);
-  const std::uint32_t stored = put(rows);
+  const std::uint32_t stored = put({rows.last, rows.position, rows.mask, Stamp::at(ms, order + 1),
+                                    owner, deliveries, rows.moving});
   if (stored == 0) return 0;
   // Rows that are read or claimed one by one join the end of those delivered a moment ago.
   const std::size_t place = place_of(rows.first_id());
@@ -203,8 +201,8 @@ void OpenPage::index_times() {
   Stamp owned = Stamp::none();
   Stamp released = Stamp::none();
   for (const Run& run : runs_) {
-    Stamp& earliest = run.owner ? owned : released;
-    earliest = std::min(earliest, run.stamp);
+    owned = std::min(owned, run.owner ? run.stamp : Stamp::none());
+    released = std::min(released, run.owner ? Stamp::none() : run.stamp);
   }
   Page& page = tx_.edit(ref_);
   PendingList& list = tx_.edit(list_);

@@ -30,7 +30,8 @@ class OpenPage {
   /// Stores `rows` just as they are.
   std::uint32_t put(const Run& rows);
   /// Makes `rows` the owner's, as delivered at `ms`.
-  std::uint32_t deliver(Run rows, Ref<Member> owner, std::uint64_t ms, std::uint32_t deliveries);
+  std::uint32_t deliver(const Run& rows, Ref<Member> owner, std::uint64_t ms,
+                        std::uint32_t deliveries);
 
   /// After one of those: whether later rows may follow before the page is saved.
   [[nodiscard]] bool takes_more() const {

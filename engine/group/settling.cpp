@@ -140,8 +140,8 @@ void restore_row(Session& session, const GroupKey& key, const PendingRow& row) {
   session.announce();
 }
 
-Settled settle_own(Session& session, const GroupKey& key, const Caller& caller,
-                   Entries entries, Settlement settlement) {
+Settled settle_own(Session& session, const GroupKey& key, const Caller& caller, Entries entries,
+                   Settlement settlement) {
   const std::uint64_t now = settlement.kind == Settlement::Kind::ack ? 0 : session.now_ms();
   Position done_to{};
   const Tally total = session.stepwise(Tally{}, [&](Transaction& tx, Tally& tally) {
