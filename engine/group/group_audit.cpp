@@ -74,8 +74,9 @@ std::uint64_t audit_group(Transaction& tx, const GroupState& group, std::uint64_
   });
   const shm::radix::Census owned = list.owned.census(tx);
   const shm::radix::Census released = list.released.census(tx);
-  tx.require(list.by_id.find(tx, to_key(Id::min())) && holdings.rows == list.size &&
-                 holdings.shares[0].rows == list.released_size &&
+  tx.require(list.by_id.find(tx, to_key(Id::min())) && list.by_id.last(tx) == list.last,
+             list_disagrees);
+  tx.require(holdings.rows == list.size && holdings.shares[0].rows == list.released_size &&
                  holdings.shares[0].pages == released.leaves &&
                  holdings.pages_with_owners == owned.leaves,
              list_disagrees);

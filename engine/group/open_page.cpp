@@ -28,7 +28,9 @@ OpenPage::OpenPage(Transaction& tx, Ref<PendingList> list, Ref<Page> page)
 
 OpenPage::OpenPage(Transaction& tx, Ref<PendingList> list, Id floor)
     : tx_(tx), list_(list), ref_(tx.create(Page{floor})), change_(Change::appended) {
-  tx.edit(list).by_id.insert(tx, ref_);
+  PendingList& pages = tx.edit(list);
+  pages.by_id.insert(tx, ref_);
+  if (!pages.last || tx.get(pages.last).floor < floor) pages.last = ref_;
 }
 
 void OpenPage::create_first(Transaction& tx, Ref<PendingList> list) {
@@ -44,9 +46,10 @@ bool OpenPage::has_rows_of(Ref<Member> owner) const {
   return std::ranges::find(runs_, owner, &Run::owner) != runs_.end();
 }
 
-Run OpenPage::within(const Run& rows) {
-  if (!next_) next_ = tx_.get(list_).by_id.after(tx_, tx_.get(ref_).id_key());
-  return *next_ ? rows.before(tx_.get(*next_).floor) : rows;
+Run OpenPage::within(const Run& rows) const {
+  const PendingList list = tx_.get(list_);
+  if (list.last == ref_) return rows;
+  return rows.before(tx_.get(list.by_id.after(tx_, tx_.get(ref_).id_key())).floor);
 }
 
 Run OpenPage::from(Id id) const {
@@ -106,7 +109,9 @@ std::uint32_t OpenPage::deliver(const Run& rows, Ref<Member> owner, std::uint64_
 void OpenPage::destroy() {
   index_times();
   write_body({});
-  tx_.edit(list_).by_id.erase(tx_, ref_);
+  PendingList& list = tx_.edit(list_);
+  list.by_id.erase(tx_, ref_);
+  if (list.last == ref_) list.last = list.by_id.last(tx_);
   tx_.destroy(ref_);
 }
 

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 
 #include "engine/group/run_packing.h"
@@ -53,7 +52,7 @@ class OpenPage {
   [[nodiscard]] std::size_t place_of(Id id) const;
   [[nodiscard]] bool has_rows_of(Ref<Member> owner) const;
   /// Those of `rows` that lie below the next page.
-  [[nodiscard]] Run within(const Run& rows);
+  [[nodiscard]] Run within(const Run& rows) const;
 
   void count(const Run& run, std::int64_t rows);
   void insert(std::size_t place, const Run& run);
@@ -73,8 +72,6 @@ class OpenPage {
   Transaction& tx_;
   Ref<PendingList> list_;
   Ref<Page> ref_;
-  /// The page above, once within() has looked for it.
-  std::optional<Ref<Page>> next_;
   Change change_ = Change::none;
   Runs runs_;
 };

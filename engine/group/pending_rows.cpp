@@ -16,7 +16,7 @@ void PendingRows::destroy() {
 }
 
 void PendingRows::require_by_id(const Run& rows, Ref<Page> page) const {
-  tx_.require(tx_.get(list_).by_id.floor(tx_, to_key(rows.last_id())) == page,
+  tx_.require(tx_.get(list_).page_at(tx_, rows.last_id()) == page,
               "its pending list disagrees with itself");
 }
 
@@ -56,7 +56,7 @@ Runs PendingRows::page_from(Id id, Ref<Member> owner) const {
 }
 
 Run PendingRows::last() const {
-  const Runs runs = page_from(tx_.get(tx_.get(list_).by_id.last(tx_)).floor);
+  const Runs runs = page_from(tx_.get(tx_.get(list_).last).floor);
   return runs.empty() ? Run{} : runs.back();
 }
 

@@ -46,7 +46,7 @@ class PendingRows {
   /// For many changes at the price of one: calls `change(OpenPage&)` where `id` belongs.
   template <class Change>
   void edit_page_at(Id id, Change&& change) {
-    OpenPage page(tx_, list_, tx_.get(list_).by_id.floor(tx_, to_key(id)));
+    OpenPage page(tx_, list_, tx_.get(list_).page_at(tx_, id));
     change(page);
     page.save();
   }
@@ -62,8 +62,8 @@ class PendingRows {
       page.save();
       return true;
     };
-    const PagesById pages = tx_.get(list_).by_id;
-    return edit(pages.floor(tx_, to_key(id))) || edit(pages.after(tx_, to_key(id)));
+    const PendingList list = tx_.get(list_);
+    return edit(list.page_at(tx_, id)) || edit(list.by_id.after(tx_, to_key(id)));
   }
 
  private:

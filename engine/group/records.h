@@ -75,6 +75,13 @@ struct PendingList {
   PagesById by_id;
   shm::RadixTree<Page, &Page::owned_key> owned;
   shm::RadixTree<Page, &Page::released_key> released;
+  /// The last of `by_id`, where new deliveries go.
+  Ref<Page> last;
+
+  /// The page where a row with this ID belongs.
+  [[nodiscard]] Ref<Page> page_at(Transaction& tx, Id id) const {
+    return tx.get(last).floor <= id ? last : by_id.floor(tx, to_key(id));
+  }
 };
 
 struct GroupTotals {
