@@ -107,8 +107,8 @@ class Entries {
 
   [[nodiscard]] const engine::Series* find(std::size_t place) const {
     // No series is empty, so this is the furthest that it can be. Among odd sizes it is just there.
-    const engine::Series* furthest =
-        series_ + std::min<std::size_t>(place - series_->index, last_series_ - series_);
+    const auto later_series = static_cast<std::size_t>(last_series_ - series_);
+    const engine::Series* furthest = series_ + std::min(place - series_->index, later_series);
     if (furthest->index <= place) return furthest;
     return std::partition_point(series_, furthest,
                                 [&](const engine::Series& one) { return one.end() <= place; });
