@@ -13,7 +13,7 @@ def start_burst(*links, when=lambda: True):
     """Returns as the bridges begin to copy a backlog."""
     for link in links:
         link.catch_up()
-        link.bridge.send_signal(signal.SIGSTOP)
+        link.ctl.freeze(link.bridge)
         link.fill(BURST)
     eventually(when)
     for link in links:

@@ -117,7 +117,9 @@ class Ctl:
 
     def _spawn(self, line, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        options = {**pipes, "env": self.env, "cwd": self.folder, "bufsize": 0, **options}
+        # Bytes go unbuffered, for line_from(). Text is buffered, so that no write is cut short.
+        buffering = -1 if options.get("text") else 0
+        options = {**pipes, "env": self.env, "cwd": self.folder, "bufsize": buffering, **options}
         process = subprocess.Popen(line, start_new_session=True, **options)
         self.cleanup.enter_context(process)
         self.cleanup.callback(self._end_group, process)
