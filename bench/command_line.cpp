@@ -143,8 +143,9 @@ std::variant<Request, int> parse_command_line(int argc, const char* const* argv)
 
   request.far_above = Nanos{far_above};
   for (const NamedSystem& system : systems()) {
-    if (names.empty() || std::ranges::count(names, system.name) != 0)
+    if (names.empty() || std::ranges::count(names, system.name) != 0) {
       request.systems.push_back(system);
+    }
   }
   for (const std::uint64_t size : sizes) {
     Spec& sized = request.specs.emplace_back(spec);

@@ -61,8 +61,9 @@ void GroupHistory::add(const History& history, const GroupPlan& group) {
     }
     if (event.kind == Kind::reading) asked = event.at;
     if (event.kind == Kind::reading || event.kind == Kind::died) first = deliveries.size();
-    if (event.kind == Kind::received)
+    if (event.kind == Kind::received) {
       deliveries.push_back({event.id, event.count, asked, event.at});
+    }
     previous = event.kind;
   }
 }

@@ -134,8 +134,9 @@ bool produce(Worker& worker, const Stream& stream) {
   const Event* last = worker.history().latest(
       [](const Event& event) { return event.kind <= Kind::appending_once; });
   // Whether or not it had a result: a repeat must give the same ID.
-  if (last != nullptr && last->kind == Kind::appending_once)
+  if (last != nullptr && last->kind == Kind::appending_once) {
     append_keyed(worker, producer, last->tag);
+  }
 
   for (Tag tag = last != nullptr ? last->tag + last->count : first;
        worker.phase() == Phase::storm && tag - first < most_samples;) {

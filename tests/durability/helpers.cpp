@@ -16,8 +16,9 @@ Contents contents_of(const Batch& batch) {
 void read_and_note(Source& source, Contents& contents) {
   while (const Batch batch = source.try_read(500)) {
     for (const Entry& entry : batch) {
-      if (!contents.empty() && entry.id() <= contents.rbegin()->first)
+      if (!contents.empty() && entry.id() <= contents.rbegin()->first) {
         throw std::logic_error("out of order: " + entry.id().str());
+      }
       contents.emplace_hint(contents.end(), entry.id(), entry.data());
     }
   }

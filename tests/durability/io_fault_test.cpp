@@ -77,8 +77,9 @@ class FaultyRun {
     using enum DiskCall::Kind;
     const Moment call = seen_++;
     if (call < first_ || mended_ || (!failing_.lasting && call != first_)) return {};
-    if (failing_.error == ENOSPC && (kind == unlink || kind == truncate || kind == no_effect))
+    if (failing_.error == ENOSPC && (kind == unlink || kind == truncate || kind == no_effect)) {
       return {};
+    }
     // A disk that fills up takes part of a write first.
     if (failing_.error == ENOSPC && kind == write && call == first_) return {.short_write = true};
     ++faults_;

@@ -41,8 +41,9 @@ void audit_appends(const Ledger& ledger, const Stream& stream, const std::set<Id
            "a key is forgotten, and its entry is not:", id);
   }
   const Id fresh = producer.append("after recovery");
-  for (const auto& [id, line] : ledger.lines)
+  for (const auto& [id, line] : ledger.lines) {
     demand(!ledger.ids_covered || line.issued == never || fresh > id, "an ID may recur:", id);
+  }
 }
 
 void audit_group(const Ledger& ledger, const Stream& stream, const std::set<Id>& present) {
@@ -50,8 +51,9 @@ void audit_group(const Ledger& ledger, const Stream& stream, const std::set<Id>&
   demand(group || !ledger.group.certain(), "the group is lost");
   if (!group) return;
   std::set<Id> delivered;
-  for (const Entry& entry : group->read_pending(Ledger::worker_name, Id::min(), unlimited))
+  for (const Entry& entry : group->read_pending(Ledger::worker_name, Id::min(), unlimited)) {
     delivered.insert(entry.id());
+  }
   Consumer consumer = group->consumer("auditor", {.on_gap = OnGap::report});
   while (const Batch batch = consumer.try_read(1000)) {
     for (const Entry& entry : batch) delivered.insert(entry.id());

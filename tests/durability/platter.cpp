@@ -15,8 +15,9 @@ void change_contents(std::string& bytes, const DiskCall& call) {
 
 void change_names(std::map<std::string, std::size_t>& names, const DiskCall& call) {
   if (call.kind != CallKind::create) names.erase(call.name);
-  if (call.kind != CallKind::unlink)
+  if (call.kind != CallKind::unlink) {
     names[call.kind == CallKind::rename ? call.new_name : call.name] = call.file;
+  }
 }
 
 /// Some sectors of the write arrive. Where the file has grown, the others may hold anything.

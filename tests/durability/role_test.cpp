@@ -102,8 +102,9 @@ TEST_F(Role, CanBeDeclinedAndPlayedByAnother) {
     EXPECT_FALSE(stream.info().durability->checkpointer);
     Producer producer = stream.producer();
     const std::optional<Error> full = error_of([&] {
-      for (const std::string payload(999, 'x');;)
+      for (const std::string payload(999, 'x');;) {
         written_.emplace(producer.append(payload), payload);
+      }
     });
     EXPECT_THAT(full->what(), testing::HasSubstr("shmctl checkpoint"));
 
@@ -207,8 +208,9 @@ TEST_F(Role, ARegionInAnotherDirectoryTakesTheDataAndEndsTheFirst) {
 }
 
 TEST_F(Role, WritesThroughIoUring) {
-  if (syscall(SYS_io_uring_setup, 1, nullptr) < 0 && errno != EFAULT)
+  if (syscall(SYS_io_uring_setup, 1, nullptr) < 0 && errno != EFAULT) {
     GTEST_SKIP() << "this machine denies io_uring";
+  }
   EXPECT_EQ(write_with(IoMethod::io_uring), IoMethod::io_uring);
   expect_whole_after_reboot();
 }

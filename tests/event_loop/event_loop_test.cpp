@@ -161,8 +161,9 @@ TEST_F(EventLoop, AsioMissesNoEntry) {
   std::function<void(asio::error_code)> on_ready = [&](asio::error_code error) {
     ASSERT_FALSE(error);
     drain(consumer);
-    if (seen < paced_entries)
+    if (seen < paced_entries) {
       descriptor.async_wait(asio::posix::descriptor_base::wait_read, on_ready);
+    }
   };
   descriptor.async_wait(asio::posix::descriptor_base::wait_read, on_ready);
   const auto producer = paced_producer();

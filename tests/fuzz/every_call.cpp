@@ -15,8 +15,9 @@ void try_each(std::initializer_list<std::function<void()>> calls) {
 void touch(const Batch& batch) {
   static volatile std::size_t sum = 0;
   for (const Entry& entry : batch) {
-    for (const Field& field : entry)
+    for (const Field& field : entry) {
       sum = sum + std::hash<std::string_view>{}(field.name) + std::string{field.value}.size();
+    }
   }
 }
 

@@ -24,8 +24,9 @@ struct RegionSpecimen {
     for (const std::size_t size : {2500, 2500, 5000}) producer.append(std::string(size, '\0'));
     producer.append_once("keyed", {"producer"});
     // Enough pending rows for several pages, with two owners.
-    for (std::uint64_t ms = 1; ms <= 40; ++ms)
+    for (std::uint64_t ms = 1; ms <= 40; ++ms) {
       stream.group("g").restore({Id{ms, 0}, ms % 2 == 0 ? "reader" : "other", Time{Millis{ms}}, 1});
+    }
     Consumer consumer = stream.group("g").consumer("killed");
     const Batch held = consumer.try_read(3);
     const Reservation unfinished = producer.reserve(5000);
@@ -42,8 +43,9 @@ struct RegionSpecimen {
       const bool path = at >= offsetof(Charter, data_path) && at < sizeof(Charter);
       const bool control = at < offsetof(engine::Header, heap) + 4 * line;
       const std::string_view around = std::string_view{region}.substr(at / line * line, line);
-      if (!path && (control || around.find_first_not_of('\0') != std::string_view::npos))
+      if (!path && (control || around.find_first_not_of('\0') != std::string_view::npos)) {
         words.push_back(at);
+      }
     }
   }
 

@@ -141,8 +141,9 @@ Facts Experiment::run(Fault fault, const Approach& approach) const {
     facts["the rival's result"] = operation_.rival(survivor.stream());
   } else {
     std::vector<std::unique_ptr<Tracee>> victims;
-    while (victims.size() != operation_.stops)
+    while (victims.size() != operation_.stops) {
       approach(*victims.emplace_back(trial.start_victim()));
+    }
     facts["the rival's result"] = operation_.rival(survivor.stream());
     if (fault == Fault::lap) survivor.lap();
     for (const auto& victim : victims) {

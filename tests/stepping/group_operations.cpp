@@ -21,8 +21,9 @@ std::string read_three(const Stream& stream) {
 /// With four peers it sleeps in its group's own queue.
 std::string read_asleep_in_a_team(const Stream& stream) {
   std::vector<Consumer> peers;
-  for (const char* name : {"a", "b", "c", "d"})
+  for (const char* name : {"a", "b", "c", "d"}) {
     peers.push_back(stream.group(group_name).consumer(name));
+  }
   Consumer consumer = join(stream);
   return describe(stepped([&] { return consumer.read(1); }));
 }

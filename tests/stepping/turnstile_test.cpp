@@ -57,8 +57,9 @@ class Scene {
   [[nodiscard]] shm::Descriptor make_file() const {
     const std::string path = sandbox_.location().dir + "/turnstile";
     shm::Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-    if (!file || ftruncate(file.get(), sizeof(Turnstile)) != 0)
+    if (!file || ftruncate(file.get(), sizeof(Turnstile)) != 0) {
       shm::throw_errno("cannot make a file");
+    }
     return file;
   }
 

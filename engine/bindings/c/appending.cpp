@@ -64,8 +64,9 @@ std::span<const Payload> convert(shmstream_producer& self,
                                  std::span<const shmstream_payload> given) {
   const std::span<Payload> payloads = scratch(self.payloads, given.size());
   std::size_t at = 0;
-  for (; at < given.size() && given[at].fields == nullptr; ++at)
+  for (; at < given.size() && given[at].fields == nullptr; ++at) {
     payloads[at] = view_of(given[at].data);
+  }
 
   std::size_t field_count = 0;
   for (const shmstream_payload& payload : given.subspan(at)) {

@@ -92,8 +92,9 @@ class BatchChildType {
   }
 
   [[nodiscard]] Object& cast(py::handle object) const {
-    if (Py_TYPE(object.ptr()) != type_)
+    if (Py_TYPE(object.ptr()) != type_) {
       throw py::type_error(std::string{"expected "} + type_->tp_name);
+    }
     return *reinterpret_cast<Object*>(object.ptr());
   }
 
