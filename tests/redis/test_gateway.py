@@ -126,6 +126,16 @@ def test_a_stream_that_another_process_replaced_is_opened_anew(ctl, gateway):
     assert ids(reader.read()[0][1]) == "4"
 
 
+def test_a_group_that_another_process_replaced_is_found_anew(ctl, gateway):
+    r = gateway.connect()
+    r.fill(2)
+    for _ in range(2):
+        ctl(stdin="XGROUP DESTROY s g\nXGROUP CREATE s g 0\n")
+        assert ids(r("XREADGROUP GROUP g a COUNT 1 STREAMS s >")[0][1]) == "1"
+    ctl("XGROUP", "DESTROY", "s", "g")
+    assert r("XREADGROUP GROUP g a STREAMS s >").startswith("NOGROUP No such key 's'")
+
+
 def test_commands_behind_a_blocked_one_wait_their_turn(gateway):
     client = gateway.block("XREAD BLOCK 0 STREAMS s $")
     client.send("XADD t 1 f v")

@@ -26,6 +26,11 @@ shmstream::Options without_settings(const shmstream::Options& options) {
 
 }  // namespace
 
+std::optional<shmstream::Group> Key::take_group(std::string_view name) {
+  if (!group_ || group_->name() != name) return stream_.find_group(name);
+  return std::exchange(group_, std::nullopt);
+}
+
 bool Key::is_shorter_than(std::uint64_t length, shmstream::Id appended) {
   // Within a millisecond, sequence numbers bound what any process can have appended since.
   if (appended.ms == measured_after_.ms && measured_length_ < length &&

@@ -30,6 +30,10 @@ class Key {
     if (!producer_) producer_ = stream_.producer();
     return *producer_;
   }
+  /// These spare a consumer's reads the search for their group. A kept one may have been destroyed
+  /// since, and its calls then throw, so keep it again only after a call that succeeded.
+  [[nodiscard]] std::optional<shmstream::Group> take_group(std::string_view name);
+  void keep_group(std::optional<shmstream::Group> group) { group_ = std::move(group); }
   /// Whether the stream had fewer entries than `length` once `appended` had landed. For most
   /// appends that takes no look at the stream.
   [[nodiscard]] bool is_shorter_than(std::uint64_t length, shmstream::Id appended);
@@ -39,6 +43,7 @@ class Key {
 
   shmstream::Stream stream_;
   std::optional<shmstream::Producer> producer_;
+  std::optional<shmstream::Group> group_;
   /// The length that was found after the append of an ID.
   std::uint64_t measured_length_ = 0;
   shmstream::Id measured_after_;

@@ -42,12 +42,21 @@ ReadTarget plain_target(const Call& call, std::string_view name, std::string_vie
   return target;
 }
 
-ReadTarget group_target(const Call& call, const ReadOptions& options, std::string_view name,
-                        std::string_view id) {
+/// The new entries of one key. Only there does a group that is gone give the same reply whether it
+/// is missed at the search or at the read.
+bool is_usual(const ReadOptions& options) {
+  return options.ids.size() == 1 && options.ids[0] == ">";
+}
+
+ReadTarget group_target(Key* key, const ReadOptions& options, std::size_t index) {
+  const std::string_view name = options.keys[index];
+  const std::string_view id = options.ids[index];
   const std::string_view group = options.group.value_or("");
   ReadTarget target{name};
-  Key* key = call.find(name);
-  if (key != nullptr) target.group = key->change().find_group(group);
+  if (key != nullptr) {
+    target.stream = key->change();
+    target.group = is_usual(options) ? key->take_group(group) : key->stream().find_group(group);
+  }
   if (!target.group) {
     fail(fmt::format(
         "NOGROUP No such key '{}' or consumer group '{}' in XREADGROUP with GROUP option", name,
@@ -64,7 +73,6 @@ ReadTarget group_target(const Call& call, const ReadOptions& options, std::strin
   target.after = id == ">" ? Id::max() : parse_id(id);
   target.what =
       target.after == Id::max() ? ReadTarget::What::new_entries : ReadTarget::What::own_rows;
-  target.stream = key->stream();
   if (options.block) target.top = key->stream().top_id();
   return target;
 }
@@ -220,9 +228,15 @@ void xread(Call& call) {
 void xreadgroup(Call& call) {
   if (call.timed_out) return call.reply.nil_array();
   const ReadOptions options = parse_read_options(call.args);
+  if (is_usual(options)) {
+    Key* key = call.find(options.keys[0]);
+    ReadTarget target = group_target(key, options, 0);
+    answer_read(call, options, {&target, 1});
+    return key->keep_group(std::move(target.group));
+  }
   std::vector<ReadTarget> targets;
   for (std::size_t i = 0; i < options.keys.size(); ++i) {
-    targets.push_back(group_target(call, options, options.keys[i], options.ids[i]));
+    targets.push_back(group_target(call.find(options.keys[i]), options, i));
   }
   answer_read(call, options, targets);
 }

@@ -53,9 +53,13 @@ void Connection::guarded(void (Connection::*step)()) {
   }
 }
 
-void Connection::take_turn() {
+void Connection::take_input() {
   compact(input_, parsed_);
   input_ += {chunk_.data(), std::exchange(received_, 0)};
+  run_commands();
+}
+
+void Connection::take_turn() {
   const bool starved = run_commands();
   send();
   if (!socket_.is_open()) return;
@@ -113,7 +117,10 @@ void Connection::receive() {
     receiving_ = false;
     input_ended_ = static_cast<bool>(error);
     received_ = size;
-    advance();
+    guarded(&Connection::take_input);
+    // The replies go out with those of the other ready clients: a process that has several of these
+    // connections is then woken once.
+    advance_later();
   });
 }
 

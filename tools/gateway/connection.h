@@ -28,6 +28,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
  private:
   /// Runs `step`. A failure ends this connection and no other.
   void guarded(void (Connection::*step)());
+  void take_input();
   void take_turn();
   /// False if it stopped before the input ran out.
   bool run_commands();
