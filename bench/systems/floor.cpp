@@ -7,12 +7,15 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <boost/align/aligned_allocator.hpp>
+#include <vector>
 
 namespace shmbench {
 namespace {
@@ -148,7 +151,9 @@ class BareFile final : public Journal {
  public:
   explicit BareFile(const Setting& setting)
       : setting_(setting), file_(path(), O_RDWR | O_CREAT), direct_(path(), O_WRONLY | O_DIRECT) {
-    buffer_.prefault();
+    buffer_.reserve(block_size + setting.spec.size);
+    madvise(buffer_.data(), buffer_.capacity(), MADV_HUGEPAGE);
+    buffer_.resize(buffer_.capacity());
   }
 
   void append(std::uint64_t first, std::size_t count) override {
@@ -202,8 +207,8 @@ class BareFile final : public Journal {
   const Setting& setting_;
   File file_;
   File direct_;
-  /// The file's bytes from `start_` on. A mapping has the alignment that O_DIRECT needs.
-  SharedBytes buffer_{block_size + setting_.spec.size};
+  /// The file's bytes from `start_` on. The disk takes huge pages in fewer requests.
+  std::vector<char, boost::alignment::aligned_allocator<char, 2 * mib>> buffer_;
   std::uint64_t start_ = 0;
   std::size_t filled_ = 0;
   std::size_t written_ = 0;

@@ -1,6 +1,10 @@
 #include "engine/store/block_format.h"
 
 #include <xxhash.h>
+// Where the library has this header, it picks the processor's widest vectors.
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
 
 #include "engine/store/data_dir.h"
 
@@ -38,8 +42,7 @@ std::uint64_t BlockHeader::compute_checksum(std::uint64_t offset) const {
                      offset);
 }
 
-void BlockBuilder::reset(std::uint64_t identity, std::size_t most_bytes) {
-  buffer_.reserve(most_bytes + most_bytes / 4);
+void BlockBuilder::reset(std::uint64_t identity) {
   header_ = {};
   header_.magic = BlockHeader::block_magic;
   header_.version = disk_version;
@@ -67,9 +70,7 @@ void BlockBuilder::add(const Series& series) {
   const RecordHeader record = Access::header(series.first);
   const std::string_view body = Access::body(series.first);
   const std::size_t stride = RecordHeader::bytes + body.size();
-  if (const std::size_t most = size_ + framing + stride * series.count; buffer_.size() < most) {
-    buffer_.resize(most + std::min(size_, BlockHeader::target_size));
-  }
+  buffer_.reserve(size_ + framing + stride * series.count, size_);
   const bool new_block = header_.count == 0;
   if (new_block) {
     block_start_ = std::exchange(size_, size_ + sizeof(BlockHeader));
@@ -77,13 +78,13 @@ void BlockBuilder::add(const Series& series) {
     header_.first_id = id;
   }
   if (new_block || id.ms != header_.last_id.ms || id.seq != header_.last_id.seq + 1) {
-    store_bytes(&buffer_[size_], id);
+    store_bytes(at(size_), id);
     count_at_ = size_ + sizeof(Id);
     size_ += run_header_size;
     run_count_ = 0;
   }
-  store_bytes(&buffer_[count_at_], run_count_ += series.count);
-  with_copier(body.size(), [&, to = &buffer_[size_]](auto copy) {
+  store_bytes(at(count_at_), run_count_ += series.count);
+  with_copier(body.size(), [&, to = at(size_)](auto copy) {
     for (std::size_t i = 0; i < series.count; ++i) {
       store_bytes(to + i * stride, record);
       copy(to + i * stride + RecordHeader::bytes, body.data() + i * series.stride, body.size());
@@ -94,23 +95,28 @@ void BlockBuilder::add(const Series& series) {
   header_.count += series.count;
 }
 
+void BlockBuilder::pad(std::size_t bytes) {
+  std::memset(at(size_), 0, bytes);
+  size_ += bytes;
+}
+
 void BlockBuilder::close_block() {
   const std::size_t body_start = block_start_ + sizeof(BlockHeader);
   header_.body_size = static_cast<std::uint32_t>(size_ - body_start);
-  header_.body_checksum = checksum_of({&buffer_[body_start], header_.body_size});
-  store_bytes(&buffer_[block_start_], header_);
-  while (size_ % 8 != 0) buffer_[size_++] = {};
+  header_.body_checksum = checksum_of({at(body_start), header_.body_size});
+  store_bytes(at(block_start_), header_);
+  pad(shm::round_up(size_, 8) - size_);
   header_.count = 0;
   header_.follows_sync = 0;
 }
 
 std::span<const std::byte> BlockBuilder::finish(std::uint64_t offset, std::size_t alignment) {
-  while ((offset + size_) % alignment != 0) buffer_[size_++] = {};
+  pad(shm::round_up(offset + size_, alignment) - (offset + size_));
   close_block();
   for (std::size_t start = 0; start < size_;) {
-    auto header = load_bytes<BlockHeader>(&buffer_[start]);
+    auto header = load_bytes<BlockHeader>(at(start));
     header.checksum = header.compute_checksum(offset + start);
-    store_bytes(&buffer_[start], header);
+    store_bytes(at(start), header);
     start += header.size();
   }
   return {buffer_.data(), size_};

@@ -7,13 +7,12 @@
 //   record: as in record.h, with no padding and no stubs
 
 #include <bit>
-#include <boost/align/aligned_allocator.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "engine/log/series_list.h"
+#include "engine/store/write_buffer.h"
 
 namespace shmstream::engine {
 
@@ -54,8 +53,7 @@ std::uint64_t checksum_of(std::span<const std::byte> bytes, std::uint64_t seed =
 /// Packs entries, in order, into blocks in a buffer.
 class BlockBuilder {
  public:
-  /// `most_bytes` is set aside now, but takes memory only as it is filled.
-  void reset(std::uint64_t identity, std::size_t most_bytes);
+  void reset(std::uint64_t identity);
   void add(Entries entries);
   /// Returns the blocks, made ready for `offset` in a file that is synced up to there. The last
   /// one's body gets zeros at its end, up to a multiple of `alignment` in the file.
@@ -65,8 +63,10 @@ class BlockBuilder {
  private:
   void add(const Series& series);
   void close_block();
+  void pad(std::size_t bytes);
+  [[nodiscard]] std::byte* at(std::size_t offset) const { return buffer_.data() + offset; }
 
-  std::vector<std::byte, boost::alignment::aligned_allocator<std::byte, shm::page>> buffer_;
+  WriteBuffer buffer_;
   std::size_t size_ = 0;
   BlockHeader header_{};
   std::size_t block_start_ = 0;

@@ -34,7 +34,7 @@ void LogWriter::fill(Load& load, Position first, std::uint64_t most_bytes) {
   constexpr std::size_t entries_per_read = 128;
   const Position tail = session_.tail().position;
   load.first = Position::end_of_time;
-  load.blocks.reset(session_.region().charter().identity, most_bytes);
+  load.blocks.reset(session_.region().charter().identity);
   for (cursor_.seek(first); cursor_.position() < tail && load.blocks.size() < most_bytes;
        loan_.clear()) {
     loan_.lend_from(session_);
