@@ -46,7 +46,6 @@ void BlockBuilder::reset(std::uint64_t identity) {
   header_ = {};
   header_.magic = BlockHeader::block_magic;
   header_.version = disk_version;
-  header_.follows_sync = 1;
   header_.identity = identity;
   size_ = 0;
 }
@@ -86,6 +85,10 @@ void BlockBuilder::add(const Series& series) {
   store_bytes(at(count_at_), run_count_ += series.count);
   with_copier(body.size(), [&, to = at(size_)](auto copy) {
     for (std::size_t i = 0; i < series.count; ++i) {
+      // Another core wrote them, and the hardware's own prefetch stops at each page.
+      for (std::size_t line = 0; line < std::min(body.size(), shm::page); line += shm::cache_line) {
+        __builtin_prefetch(body.data() + i * series.stride + shm::page + line, 0, 2);
+      }
       store_bytes(to + i * stride, record);
       copy(to + i * stride + RecordHeader::bytes, body.data() + i * series.stride, body.size());
     }
@@ -107,14 +110,15 @@ void BlockBuilder::close_block() {
   store_bytes(at(block_start_), header_);
   pad(shm::round_up(size_, 8) - size_);
   header_.count = 0;
-  header_.follows_sync = 0;
 }
 
-std::span<const std::byte> BlockBuilder::finish(std::uint64_t offset, std::size_t alignment) {
+std::span<const std::byte> BlockBuilder::finish(std::uint64_t offset, std::size_t alignment,
+                                                bool synced) {
   pad(shm::round_up(offset + size_, alignment) - (offset + size_));
   close_block();
   for (std::size_t start = 0; start < size_;) {
     auto header = load_bytes<BlockHeader>(at(start));
+    header.follows_sync = synced && start == 0 ? 1 : 0;
     header.checksum = header.compute_checksum(offset + start);
     store_bytes(at(start), header);
     start += header.size();

@@ -55,9 +55,9 @@ class BlockBuilder {
  public:
   void reset(std::uint64_t identity);
   void add(Entries entries);
-  /// Returns the blocks, made ready for `offset` in a file that is synced up to there. The last
-  /// one's body gets zeros at its end, up to a multiple of `alignment` in the file.
-  std::span<const std::byte> finish(std::uint64_t offset, std::size_t alignment);
+  /// Returns the blocks, made ready for `offset` in a file that may be `synced` up to there. The
+  /// last one's body gets zeros at its end, up to a multiple of `alignment` in the file.
+  std::span<const std::byte> finish(std::uint64_t offset, std::size_t alignment, bool synced);
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:

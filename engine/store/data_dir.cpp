@@ -112,7 +112,7 @@ void DataDir::replace(Disk& disk, const std::string& name, std::span<const std::
     std::size_t done = 0;
     do {
       const std::size_t size = std::min(piece, bytes.size() - done);
-      disk.start({&file, bytes.subspan(done, size), done, true});
+      disk.start({&file, bytes.subspan(done, size), done, Disk::Then::sync_at_once});
       disk.finish();
       done += size;
     } while (done < bytes.size());

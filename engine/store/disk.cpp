@@ -12,7 +12,7 @@ void Disk::start(const Write& write) {
   for (std::size_t done = 0; done < write.bytes.size();) {
     done += write_some(*write.file, write.bytes.subspan(done), write.offset + done);
   }
-  sync_data(*write.file);
+  if (write.then != Then::write_more) sync_data(*write.file);
 }
 
 std::size_t Disk::write_some(const shm::Descriptor& file, std::span<const std::byte> bytes,

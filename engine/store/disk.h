@@ -19,21 +19,27 @@ namespace shmstream::engine {
 /// For one thread. This class is the plain system calls.
 class Disk {
  public:
+  enum class Then : std::uint8_t {
+    sync,
+    /// Someone waits for just this write, so handing it to another thread would only delay it.
+    sync_at_once,
+    /// The sync of a later write will cover this one.
+    write_more,
+  };
+
   struct Write {
     const shm::Descriptor* file = nullptr;
     std::span<const std::byte> bytes;
     std::uint64_t offset = 0;
-
-    /// Someone waits for just this write, so handing it to another thread would only delay it.
-    bool urgent = false;
+    Then then = Then::sync;
   };
 
   virtual ~Disk() = default;
 
   [[nodiscard]] virtual IoMethod method() const { return IoMethod::pwrite; }
 
-  /// Starts a write and an fdatasync after it. Its bytes must stay in place until finish(). One is
-  /// under way at a time.
+  /// Starts a write, and its fdatasync. Its bytes must stay in place until finish(). One is under
+  /// way at a time.
   virtual void start(const Write& write);
   /// Waits for the write under way, if any: for all of it, and for its sync.
   virtual void finish() {}

@@ -8,7 +8,8 @@ void LogWriter::resume(const FileSpan& span) {
   if (file_ && size_of(file_) != span.bytes) close_file();
 }
 
-FileSpan LogWriter::write(Position mark, std::uint64_t most_bytes, bool awaited) {
+FileSpan LogWriter::write(Position mark, std::uint64_t most_bytes, bool awaited,
+                          const std::function<void()>& meanwhile) {
   if (span_.end != mark) close_file();
   try {
     const bool fresh = !file_;
@@ -17,7 +18,7 @@ FileSpan LogWriter::write(Position mark, std::uint64_t most_bytes, bool awaited)
       ++next_.serial;
       file_ = directory_.create(disk_, span_.file.name(), session_.region().charter().settings);
     }
-    const FileSpan written = append(most_bytes, awaited);
+    const FileSpan written = append(most_bytes, awaited, meanwhile);
     if (fresh) disk_.sync_directory(directory_.descriptor());
     return span_ = written;
   } catch (const std::system_error& error) {
@@ -48,22 +49,32 @@ void LogWriter::fill(Load& load, Position first, std::uint64_t most_bytes) {
   }
 }
 
-FileSpan LogWriter::append(std::uint64_t most_bytes, bool awaited) {
+FileSpan LogWriter::append(std::uint64_t most_bytes, bool awaited,
+                           const std::function<void()>& meanwhile) {
   constexpr std::size_t backlog_bytes = 256 << 10;
+  const std::uint64_t load_bytes = std::max<std::uint64_t>(most_bytes / loads_per_sync, 1);
   auto& [load, next] = loads_;
-  if (next.first == span_.end) {
-    std::swap(load, next);
-  } else {
-    fill(load, span_.end, most_bytes);
+  FileSpan span = span_;
+  for (std::size_t count = 1;; ++count) {
+    if (next.first == span.end) {
+      std::swap(load, next);
+    } else {
+      fill(load, span.end, load_bytes);
+    }
+    next.first = Position::end_of_time;
+    const bool backlog = load.blocks.size() >= backlog_bytes;
+    const bool more = load.blocks.size() >= load_bytes && session_.tail().position > load.end;
+    Disk::Then then = awaited && !backlog ? Disk::Then::sync_at_once : Disk::Then::sync;
+    if (more && count < loads_per_sync) then = Disk::Then::write_more;
+    const std::span<const std::byte> bytes =
+        load.blocks.finish(span.bytes, backlog ? shm::page : 1, count == 1);
+    disk_.start({&file_, bytes, span.bytes, then});
+    if (count == 1) meanwhile();
+    if (more) fill(next, load.end, load_bytes);
+    disk_.finish();
+    span = {load.last, span.first, load.end, span.file, span.bytes + bytes.size()};
+    if (then != Disk::Then::write_more) return span;
   }
-  next.first = Position::end_of_time;
-  const bool backlog = load.blocks.size() >= backlog_bytes;
-  const bool brimful = load.blocks.size() >= most_bytes;
-  const std::span<const std::byte> bytes = load.blocks.finish(span_.bytes, backlog ? shm::page : 1);
-  disk_.start({&file_, bytes, span_.bytes, awaited && !backlog});
-  if (brimful) fill(next, load.end, most_bytes);
-  disk_.finish();
-  return {load.last, span_.first, load.end, span_.file, span_.bytes + bytes.size()};
 }
 
 void LogWriter::discard_unsynced() noexcept {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "engine/log/cursor.h"
@@ -26,7 +27,9 @@ class LogWriter {
   /// Writes and syncs entries from `mark` towards the tail, about `most_bytes` at most. Returns the
   /// file's span with them in it. After a failure the next call writes them again, to a new file:
   /// once a sync has failed, no later one on that file can be believed.
-  FileSpan write(Position mark, std::uint64_t most_bytes, bool awaited);
+  /// `meanwhile()` is called once the write has been started.
+  FileSpan write(Position mark, std::uint64_t most_bytes, bool awaited,
+                 const std::function<void()>& meanwhile);
 
   /// The next write starts a new file.
   void close_file() { file_ = {}; }
@@ -38,6 +41,9 @@ class LogWriter {
   [[nodiscard]] FileKey current_file() const { return file_ ? span_.file : next_; }
 
  private:
+  /// A sync leaves the disk idle for a while, so a backlog goes in several writes for each.
+  static constexpr std::size_t loads_per_sync = 3;
+
   /// The entries of one write.
   struct Load {
     BlockBuilder blocks;
@@ -47,7 +53,7 @@ class LogWriter {
   };
 
   void fill(Load& load, Position first, std::uint64_t most_bytes);
-  FileSpan append(std::uint64_t most_bytes, bool awaited);
+  FileSpan append(std::uint64_t most_bytes, bool awaited, const std::function<void()>& meanwhile);
   void discard_unsynced() noexcept;
 
   Session& session_;

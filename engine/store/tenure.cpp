@@ -17,7 +17,7 @@ constexpr auto save_period = 100ms;
 constexpr auto chores_period = 100ms;
 constexpr std::uint64_t largest_file = 64 << 20;
 /// Recovery reads what was written after the last state, so this bounds its time.
-constexpr std::uint64_t most_unsaved_bytes = 64 << 20;
+constexpr std::uint64_t most_unsaved_bytes = 256 << 20;
 
 /// Disk space comes back a file at a time, so files are kept small beside what is to be kept.
 std::uint64_t file_size_limit(const StoredLimits& limits, std::uint64_t free_bytes) {
@@ -142,11 +142,18 @@ bool Tenure::work(bool save_now) {
 
 Tail Tenure::flush() {
   const Geometry& geometry = session_.region().geometry();
-  // The mark rises several times in a lap of the region, so that producers need not stop.
+  // Producers fill one half of the region while the other is being written.
   const std::uint64_t bytes_per_sync = std::min<std::uint64_t>(
-      std::uint64_t{geometry.block_size} * geometry.block_count / 5, 8 << 20);
+      std::uint64_t{geometry.block_size} * geometry.block_count / 2, 12 << 20);
   const std::uint64_t large_blocks = control_.large_blocks_taken.load(std::memory_order_seq_cst);
   const Tail tail = session_.tail();
+  // Producers are woken only once the next write is on its way: on few cores they would delay it.
+  bool mark_rose = false;
+  const auto offer_room = [&] {
+    if (!std::exchange(mark_rose, false)) return;
+    session_.region().header().room.notify();
+    release_segments(session_);
+  };
   for (;;) {
     // Recovery merges files in order of epoch, so none may start at a later epoch's mark.
     Position mark{};
@@ -158,22 +165,22 @@ Tail Tenure::flush() {
       writer_.close_file();
     }
     const std::uint64_t size_before = writer_.span() ? writer_.span()->bytes : 0;
-    const FileSpan span = writer_.write(mark, std::min(bytes_per_sync, file_limit), hurried());
+    const FileSpan span =
+        writer_.write(mark, std::min(bytes_per_sync, file_limit), hurried(), offer_room);
     publish([&](Transaction& tx, Mark& published) {
       extend_files(tx, span);
       published.position = span.end;
       published.id = span.last;
     });
     session_.region().header().durable.notify();
-    log_moved_ = true;
+    log_moved_ = mark_rose = true;
     unsaved_bytes_ += span.bytes - std::min(size_before, span.bytes);
     beat();
     if (span.bytes - size_before >= geometry.block_size ||
         control_.disk_shortage.load(std::memory_order_relaxed) != 0)
       measure_disk();
-    session_.region().header().room.notify();
-    release_segments(session_);
   }
+  offer_room();
   shm::raise(control_.large_blocks_written, large_blocks);
   flushed_to_ = tail.position;
   return tail;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdlib>
-#include <memory>
+#include <span>
+#include <utility>
 
 namespace shmstream::engine {
 
@@ -10,24 +10,27 @@ namespace shmstream::engine {
 /// Once it holds a backlog it moves to huge pages, which a disk takes in far fewer requests.
 class WriteBuffer {
  public:
-  [[nodiscard]] std::byte* data() const { return bytes_.get(); }
+  WriteBuffer() = default;
+  WriteBuffer(WriteBuffer&& other) noexcept : pages_(std::exchange(other.pages_, {})) {}
+  WriteBuffer& operator=(WriteBuffer&& other) noexcept {
+    std::swap(pages_, other.pages_);
+    return *this;
+  }
+  ~WriteBuffer();
+
+  [[nodiscard]] std::byte* data() const { return pages_.data(); }
 
   /// Makes room for `size` bytes, and keeps the first `kept`.
   void reserve(std::size_t size, std::size_t kept) {
-    if (size > capacity_) [[unlikely]] {
+    if (size > pages_.size()) [[unlikely]] {
       grow(size, kept);
     }
   }
 
  private:
-  struct Free {
-    void operator()(std::byte* bytes) const { std::free(bytes); }
-  };
-
   void grow(std::size_t size, std::size_t kept);
 
-  std::unique_ptr<std::byte, Free> bytes_;
-  std::size_t capacity_ = 0;
+  std::span<std::byte> pages_;
 };
 
 }  // namespace shmstream::engine

@@ -54,7 +54,7 @@ BUGS = {
         "engine/store/disk.cpp",
         # Each write is synced only when the next one starts, after its mark was raised.
         {
-            "  }\n  sync_data(*write.file);": "  }",
+            "if (write.then != Then::write_more) sync_data(*write.file);": "",
             "void Disk::start(const Write& write) {": (
                 "void Disk::start(const Write& write) { sync_data(*write.file);"
             ),
