@@ -1,5 +1,7 @@
 #include "tools/gateway/waiters.h"
 
+#include <shmstream/error.h>
+
 #include <set>
 #include <utility>
 
