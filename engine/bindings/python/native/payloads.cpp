@@ -46,6 +46,17 @@ void Payloads::add(py::handle payload) {
   }
   lists_.push_back({payloads_.size(), fields_.size() - first});
   payloads_.emplace_back();
+  if (payloads_.size() == 1) expect_more_like_the_first();
+}
+
+// Growing by steps would take several times the memory, which malloc gives back to the kernel after
+// each batch and then faults in again.
+void Payloads::expect_more_like_the_first() {
+  constexpr std::size_t most_fields = 1 << 20;
+  const std::size_t fields = std::min(payloads_.capacity() * fields_.size(), most_fields);
+  fields_.reserve(fields);
+  held_.reserve(2 * fields);
+  lists_.reserve(payloads_.capacity());
 }
 
 std::span<const Payload> Payloads::finish() {

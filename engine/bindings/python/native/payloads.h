@@ -36,6 +36,7 @@ class Payloads {
     std::size_t count;
   };
 
+  void expect_more_like_the_first();
   void add_field(pybind11::handle name, pybind11::handle value);
   void add_pairs(pybind11::handle pairs);
   std::string_view hold_text(pybind11::handle text);
