@@ -50,7 +50,8 @@ class GroupState {
   /// The group is done with every entry below this.
   [[nodiscard]] Position done_to() const;
 
-  /// Moves a cursor whose ID was set above the top past the segments that hold nothing for it.
+  /// Moves a cursor whose ID was set above the top past the segments that hold nothing for it,
+  /// unless the transaction is full.
   void pass_hidden_segments() const;
 
   [[nodiscard]] Ref<Member> find_member(const Caller& caller) const {

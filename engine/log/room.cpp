@@ -71,6 +71,8 @@ Retired retire_some(Transaction& tx, Session& session, bool pressed) {
   Retired retired;
   while (retired.count < (pressed ? 1 : retired.chains.size()) && tx.has_room() && !tx.doomed()) {
     const Verdict verdict = judge_oldest(tx, session, pressed);
+    // Moving the groups' cursors on may have filled the transaction. The next judges afresh.
+    if (!tx.has_room()) break;
     retired.obstacle = verdict.obstacle;
     if (verdict.obstacle != Obstacle::none) break;
     if (verdict.trims && !advance_head(tx, tx.get(log_root).oldest_end).arrived) break;

@@ -172,6 +172,18 @@ TEST_P(Consuming, ACursorInTheFutureHoldsBackNothingThatItHides) {
   EXPECT_EQ(ahead.info().missed, 0U);
 }
 
+TEST_P(Consuming, MoreCursorsMayLieInTheFutureThanOneTransactionCanMove) {
+  const Stream consumed = open({.retain = Retain::consumed}, "consumed");
+  const Id future{std::uint64_t{1} << 50U, 0};
+  for (int number = 0; number < 300; ++number) {
+    (void)consumed.create_group(std::to_string(number), From::after(future));
+  }
+  Producer producer = consumed.producer();
+  append_numbered(producer, 0, 1200, 1000);
+  EXPECT_TRUE(eventually([&] { return consumed.length() < 1000; }));
+  for (const Group& each : consumed.groups()) ASSERT_EQ(each.info().missed, 0U);
+}
+
 TEST_P(Consuming, GroupsAreMadeFoundListedAndDestroyed) {
   append_numbered(stream, 0, 4);
   const GroupSettings settings{5s, 3};
