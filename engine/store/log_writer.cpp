@@ -65,7 +65,9 @@ FileSpan LogWriter::append(std::uint64_t most_bytes, bool awaited,
     const bool backlog = load.blocks.size() >= backlog_bytes;
     const bool more = load.blocks.size() >= load_bytes && session_.tail().position > load.end;
     Disk::Then then = awaited && !backlog ? Disk::Then::sync_at_once : Disk::Then::sync;
-    if (more && count < loads_per_sync) then = Disk::Then::write_more;
+    // Large entries overfill a load, and so take fewer.
+    const std::uint64_t unsynced = span.bytes - span_.bytes + load.blocks.size();
+    if (more && unsynced < load_bytes * loads_per_sync) then = Disk::Then::write_more;
     const std::span<const std::byte> bytes =
         load.blocks.finish(span.bytes, backlog ? shm::page : 1, count == 1);
     disk_.start({&file_, bytes, span.bytes, then});

@@ -54,6 +54,17 @@ TEST_F(FreeingSpace, ByMaxBytes) {
   expect_newest_after_reboot(1024);
 }
 
+TEST_F(FreeingSpace, ByMaxBytesWhenLargeEntriesHaveQueuedUp) {
+  append_and_note(site_.open({.limits = {.max_bytes = 2 * mib}, .checkpoint = false}), 6, 900 * kib,
+                  written_);
+  const Stream stream = site_.open();
+  // The first sync writes them, and the second trims.
+  stream.sync(patience);
+  stream.sync(patience);
+  EXPECT_LE(site_.log_bytes(), 2 * mib);
+  EXPECT_EQ(stream.length(), 2);
+}
+
 TEST_F(FreeingSpace, ByMaxAgeWithNobodyCalling) {
   const Stream stream = site_.open({.memory = mib, .limits = {.max_age = std::chrono::hours{1}}});
   fill(stream, 2);
