@@ -24,9 +24,11 @@ class UringDisk final : public Disk {
     if (ready_) io_uring_queue_exit(&ring_);
   }
 
-  /// A filter may allow a ring to be made, and still deny its use.
+  /// A filter may allow a ring to be made, and still deny its use. Before Linux 5.11 a timed wait
+  /// leaves a completion of its own, which finish() would take for the sync's.
   [[nodiscard]] bool ready() const {
-    return ready_ && io_uring_enter(ring_.ring_fd, 0, 0, 0, nullptr) >= 0;
+    return ready_ && (ring_.features & IORING_FEAT_EXT_ARG) != 0 &&
+           io_uring_enter(ring_.ring_fd, 0, 0, 0, nullptr) >= 0;
   }
   [[nodiscard]] IoMethod method() const override { return IoMethod::io_uring; }
 
