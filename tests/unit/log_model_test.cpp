@@ -1,5 +1,6 @@
 // Seeded appends, deletions and trims, with every way of reading compared to a std::map.
 
+#include <cstring>
 #include <map>
 #include <optional>
 #include <random>
@@ -31,13 +32,46 @@ class LogModel : public EitherStorageTest {
     for (std::size_t at = 0; at < texts.size(); ++at) {
       texts[at] = numbered(used_.size() + at, below(below(300) == 0 ? 10'000 : 150));
     }
-    Ids ids(texts.size());
     Producer& producer = producers_[below(producers_.size())];
-    if (texts.size() == 1) {
-      ids[0] = producer.append(texts[0], above_top());
-    } else {
-      producer.append_batch(std::vector<Payload>(texts.begin(), texts.end()), ids);
+    if (texts.size() == 1) return note({producer.append(texts[0], above_top())});
+    append_batch(producer, texts);
+  }
+
+  /// Entries of one size, appended in every way, so that series form and break.
+  void append_alike() {
+    const std::size_t size = 24 + 4 * below(3);
+    Producer* producer = &producers_[below(producers_.size())];
+    for (std::uint64_t calls = below(20); calls != 0; --calls) {
+      if (below(10) == 0) producer = &producers_[below(producers_.size())];
+      const std::string text = numbered(used_.size(), size);
+      const std::uint64_t way = below(12);
+      if (way == 0) {
+        note({producer->append(text, top_.next())});
+      } else if (way == 1) {
+        note({producer->append_once(text, {"p", text}).id});
+      } else if (way == 2) {
+        Reservation reservation = producer->reserve(size + below(2) * 8);
+        std::memcpy(reservation.bytes().data(), text.data(), size);
+        if (below(4) != 0) note({reservation.commit(size)});
+      } else if (way < 6) {
+        Texts texts(1 + below(8));
+        for (std::size_t at = 0; at < texts.size(); ++at) {
+          texts[at] = numbered(used_.size() + at, size + (below(20) == 0 ? 1 : 0));
+        }
+        append_batch(*producer, texts);
+      } else {
+        note({producer->append(text)});
+      }
     }
+  }
+
+  void append_batch(Producer& producer, const Texts& texts) {
+    Ids ids(texts.size());
+    producer.append_batch(std::vector<Payload>(texts.begin(), texts.end()), ids);
+    note(ids);
+  }
+
+  void note(const Ids& ids) {
     for (const Id id : ids) {
       ASSERT_LT(std::exchange(top_, id), id);
       model_[id] = used_.size();
@@ -108,7 +142,8 @@ class LogModel : public EitherStorageTest {
 
   void step() {
     const std::uint64_t choice = below(1000);
-    if (choice < 450) return append();
+    if (choice < 300) return append();
+    if (choice < 450) return append_alike();
     if (choice < 550) return erase();
     if (choice < 560) return trim({.min_id = some_id(), .limit = below(300)});
     if (choice < 570) return trim({.max_len = below(model_.size() + 9), .limit = below(300)});
