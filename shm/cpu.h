@@ -61,8 +61,7 @@ inline std::uint64_t min_cycles_per_microsecond() {
 #endif
 }
 
-/// About how far cycles() advances in `ns` nanoseconds. For pacing, where a factor of two is no
-/// harm.
+/// About how far cycles() advances in `ns` nanoseconds: for pacing, to within a factor of two.
 inline std::uint64_t cycles_in(std::uint64_t ns) {
 #ifdef __x86_64__
   return ns * 3;

@@ -32,8 +32,7 @@ std::optional<Appended> Producer::try_append_once(Payload payload, DedupKey key,
 }
 
 Id Producer::append_batch(std::span<const Payload> payloads, std::span<Id> ids) {
-  // The timeout is for making no progress, so that a long batch behind a slow consumer goes
-  // through.
+  // The timeout is for making no progress, so that a long batch gets past a slow consumer.
   Id last;
   for (std::size_t done = 0; done < payloads.size();) {
     const auto [count, id] = appender_->append_batch(

@@ -4,7 +4,7 @@
 
 #include "engine/group/settling.h"
 #include "engine/log/cursor.h"
-#include "engine/log/room.h"
+#include "engine/log/release.h"
 #include "engine/log/tombstones.h"
 #include "engine/log/trim.h"
 

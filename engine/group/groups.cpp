@@ -7,7 +7,7 @@
 
 #include "engine/log/collect.h"
 #include "engine/log/feed.h"
-#include "engine/log/room.h"
+#include "engine/log/release.h"
 #include "engine/region/paths.h"
 
 namespace shmstream::engine {

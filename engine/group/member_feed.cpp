@@ -5,7 +5,7 @@
 #include "engine/group/delivery.h"
 #include "engine/group/groups.h"
 #include "engine/group/settling.h"
-#include "engine/log/room.h"
+#include "engine/log/release.h"
 #include "engine/log/trim.h"
 
 namespace shmstream::engine {

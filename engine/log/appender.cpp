@@ -82,12 +82,19 @@ Id Appender::announce_slowly() {
   return publisher_.top();
 }
 
-Id Appender::append_other(Payload payload) {
+[[gnu::always_inline]] inline Id Appender::append_any(Payload payload) {
   const Encoded encoded(payload);
   return encoded.size() < max_run_bytes_ && !encoded.hollow() && repeat(encoded)
              ? announce()
              : append_slowly(payload);
 }
+
+Id Appender::append_long(std::string_view bytes) {
+  if (!Payload{bytes}.plain() || bytes.size() <= longest_inline_copy) __builtin_unreachable();
+  return append_any(bytes);
+}
+
+Id Appender::append_fields(std::span<const Field> fields) { return append_any(fields); }
 
 Id Appender::append_slowly(Payload payload) {
   publisher_.interrupt();

@@ -26,8 +26,8 @@ class Appender {
   /// The plain append: a generated ID, and Errc::full after the usual timeout.
   [[gnu::always_inline]] Id append(Payload payload) {
     // Short bytes need no call at all, and so no register has to be saved for one.
-    if (!payload.plain() || payload.bytes().size() > longest_inline_copy)
-      return append_other(payload);
+    if (!payload.plain()) return append_fields(payload.fields());
+    if (payload.bytes().size() > longest_inline_copy) return append_long(payload.bytes());
     if (!repeat(Encoded(payload))) [[unlikely]] {
       return append_slowly(payload);
     }
@@ -83,7 +83,10 @@ class Appender {
     return publisher_.top();
   }
   [[gnu::noinline]] Id announce_slowly();
-  [[gnu::noinline]] Id append_other(Payload payload);
+  // Each is compiled for its kind of payload alone.
+  [[gnu::noinline]] Id append_long(std::string_view bytes);
+  [[gnu::noinline]] Id append_fields(std::span<const Field> fields);
+  Id append_any(Payload payload);
   [[gnu::noinline]] Id append_slowly(Payload payload);
 
   /// Publishes the run that `write(body)` makes, in whichever segment takes it.
@@ -103,8 +106,7 @@ class Appender {
   void begin_call();
   void check(const Encoded& encoded) const;
   void check_size(std::size_t size) const;
-  /// The run that holds all of `payloads`, or one of no entries if none can. It refuses a bad
-  /// entry.
+  /// The run that holds all of `payloads`, or an empty one if none can. It refuses a bad entry.
   [[nodiscard]] RunShape whole_of(std::span<const Payload> payloads) const;
   /// The first payloads of a batch that lands in parts. None if the very first is large.
   [[nodiscard]] RunShape part_of(std::span<const Payload> payloads) const;

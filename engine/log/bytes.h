@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <initializer_list>
 
 namespace shmstream::engine {
 
@@ -35,26 +36,24 @@ struct Copier {
   }
 };
 
+/// Copies up to three bytes.
+struct TinyCopier {
+  [[gnu::always_inline]] void operator()(std::byte* to, const char* from, std::size_t size) const {
+    if (size == 0) return;
+    for (const std::size_t at : {std::size_t{0}, size / 2, size - 1})
+      store_bytes(to + at, from[at]);
+  }
+};
+
 /// Calls `use(copier)` with the best one for `size` bytes.
 template <class Use>
 [[gnu::always_inline]] inline void with_copier(std::size_t size, Use&& use) {
-  if (size > 64) {
-    size > longest_inline_copy ? use(Copier<>{}) : use(Copier<64>{});
-  } else if (size > 32) [[likely]] {
-    use(Copier<32>{});
-  } else if (size >= 16) {
-    use(Copier<16>{});
-  } else if (size >= 8) {
-    use(Copier<8>{});
-  } else if (size >= 4) {
-    use(Copier<4>{});
-  } else if (size >= 2) {
-    use(Copier<2>{});
-  } else if (size == 1) {
-    use(Copier<1>{});
-  } else {
-    use([](std::byte*, const char*, std::size_t) {});
+  if (size < 16) {
+    if (size >= 4) return size >= 8 ? use(Copier<8>{}) : use(Copier<4>{});
+    return use(TinyCopier{});
   }
+  if (size <= 64) return size > 32 ? use(Copier<32>{}) : use(Copier<16>{});
+  return size > longest_inline_copy ? use(Copier<>{}) : use(Copier<64>{});
 }
 
 [[gnu::always_inline]] inline void copy_bytes(std::byte* to, const char* from, std::size_t size) {

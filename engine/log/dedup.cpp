@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/log/cursor.h"
+#include "shm/at_exit.h"
 
 namespace shmstream::engine {
 namespace {
@@ -38,12 +39,6 @@ struct DedupTable {
 };
 
 constexpr auto dedup_root = root<DedupTable>(Root::dedup);
-
-struct ClearOnExit {
-  Loan& loan;
-
-  ~ClearOnExit() { loan.clear(); }
-};
 
 bool expired(Transaction& tx, const KeyRecord& record, std::uint64_t now_ms) {
   return now_ms >= record.time_ms + std::uint64_t{tx.get(limits_root).dedup_seconds} * 1000;
@@ -137,7 +132,7 @@ void absorb_keys(Session& session) {
   Cursor cursor(session, Cursor::Mode::raw);
   for (Position from{}; (from = session.transact(dedup_scanned_to)) < tail;) {
     Loan& loan = session.scratch_loan();
-    const ClearOnExit scope{loan};
+    const shm::AtExit clear([&] { loan.clear(); });
     loan.lend_from(session);
     cursor.seek(from);
     cursor.read(loan, entries_per_step, tail);

@@ -45,8 +45,7 @@ class Host {
   virtual std::unique_ptr<Archive> open_archive() = 0;
   /// This process changes the stream, so it stands for the checkpointer and flushes as it closes.
   virtual void note_change() = 0;
-  /// Asks for the entries below `position` to be made durable now. `again` casts doubt on the
-  /// holder.
+  /// Asks for the entries below `position` to be made durable now. `again` doubts the holder.
   virtual void hurry(Position position, bool again) = 0;
   /// Whether any process stands for the checkpointer's role, as far as this one can tell.
   [[nodiscard]] virtual bool being_written() const = 0;

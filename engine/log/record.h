@@ -63,8 +63,7 @@ class Encoded {
     if (payload_.plain()) {
       size_ = payload_.bytes().size();
     } else {
-      for (const Field& field : payload.fields())
-        size_ += measure(field.name) + measure(field.value);
+      size_ = measure(payload.fields());
     }
   }
 
@@ -85,11 +84,12 @@ class Encoded {
     if (payload_.plain()) return put(payload_.bytes().data(), size_);
     const auto text = [&](std::string_view bytes) __attribute__((always_inline)) {
       const auto length = static_cast<std::uint32_t>(bytes.size());
-      const auto first =
-          static_cast<char>(std::min<std::uint32_t>(length, FieldIterator::long_length));
+      const bool is_long = length >= FieldIterator::long_length;
+      const auto first = static_cast<char>(is_long ? FieldIterator::long_length : length);
       put(&first, 1);
-      if (length >= FieldIterator::long_length)
+      if (is_long) [[unlikely]] {
         put(reinterpret_cast<const char*>(&length), sizeof length);
+      }
       put(bytes.data(), length);
     };
     for (const Field& field : payload_.fields()) {
@@ -106,8 +106,17 @@ class Encoded {
   }
 
  private:
-  static std::size_t measure(std::string_view text) {
-    return text.size() + (text.size() < FieldIterator::long_length ? 1 : 5);
+  [[gnu::always_inline]] static std::size_t measure(std::span<const Field> fields) {
+    std::size_t size = 2 * fields.size();
+    for (const Field& field : fields) size += field.name.size() + field.value.size();
+    if (size < FieldIterator::long_length) [[likely]] {
+      return size;
+    }
+    const auto extra = [](std::string_view text) {
+      return text.size() < FieldIterator::long_length ? 0 : sizeof(std::uint32_t);
+    };
+    for (const Field& field : fields) size += extra(field.name) + extra(field.value);
+    return size;
   }
 
   Payload payload_;

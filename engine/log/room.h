@@ -1,11 +1,10 @@
 #pragma once
 
-// Where clean blocks come from: the retention modes, and back-pressure.
+// Where clean blocks come from: growth, recycling, and failing those, back-pressure.
 
 #include <cstdint>
 #include <string>
 
-#include "engine/log/recycler.h"
 #include "engine/log/session.h"
 
 namespace shmstream::engine {
@@ -15,9 +14,6 @@ bool has_room(Transaction& tx, const Region& region, std::uint32_t blocks);
 
 /// Takes one more block from the file system, if the ceiling and the file system allow.
 bool grow_pool(Session& session);
-
-/// Recycles the segments that are trimmed or consumed. Returns whether a block came clean.
-bool release_segments(Session& session, Wipe how = Wipe::slots);
 
 /// Tries every way of getting one more clean block, cheapest first, without waiting.
 bool make_room(Session& session);

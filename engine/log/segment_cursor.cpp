@@ -22,7 +22,8 @@ SegmentCursor::SegmentCursor(const SegmentView& view, Position position)
   const std::uint32_t before = view.entries_in(slot_);
   if (before == index_) return;
   const Slot run = view.slot(slot_);
-  if (!run.is_run() || before > index_) view.damaged("a cursor lies beyond the log");
+  if (!run.is_run() || before > index_ || slot_ == view.capacity())
+    view.damaged("a cursor lies beyond the log");
   skip_into(run, index_ - before);
 }
 
@@ -30,11 +31,21 @@ void SegmentCursor::skip_into(Slot run, std::uint32_t count) {
   within_run_ = true;
   offset_ = run.offset();
   if (run.alike()) {
+    // The next run probably follows on. If so, the record's cache miss need not wait for this one.
+    const std::uint32_t size = std::max(run.end() - (index_ - count), 1U);
+    const std::uint32_t guess = offset_ + (view_.slot(slot_ + 1).offset() - offset_) / size * count;
+    fetch_record(guess);
     const std::uint64_t bytes = std::uint64_t{count} * stride_of(view_.record(offset_));
     offset_ += static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes, view_.size()));
   } else {
     for (; count != 0; --count) offset_ += stride_of(view_.record(offset_));
   }
+}
+
+inline void SegmentCursor::fetch_record(std::uint32_t offset) const {
+  const std::byte* header = view_.at(std::min(offset, view_.size())) - RecordHeader::bytes;
+  __builtin_prefetch(header);
+  __builtin_prefetch(header + shm::cache_line);
 }
 
 Slot SegmentCursor::next() const {
@@ -118,10 +129,6 @@ bool SegmentCursor::decode(const Session& session, Loan& loan, std::size_t most,
 
 bool SegmentCursor::linger() const {
   constexpr int turns = 64;
-  const auto fetch_record = [&](std::uint32_t offset) {
-    __builtin_prefetch(view_.at(offset) - RecordHeader::bytes);
-    __builtin_prefetch(view_.at(offset) - RecordHeader::bytes + shm::cache_line);
-  };
   for (int turn = 0; turn < turns; ++turn) {
     // The record then arrives with its slot, not a cache miss after it.
     fetch_record(offset_);

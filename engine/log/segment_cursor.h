@@ -34,6 +34,8 @@ class SegmentCursor {
                               std::uint32_t runs);
   /// Moves from the start of `run` over `count` of its records.
   void skip_into(Slot run, std::uint32_t count);
+  /// A hint: `offset` may be anything.
+  void fetch_record(std::uint32_t offset) const;
 
   SegmentView view_;
   std::uint32_t slot_ = 0;

@@ -9,9 +9,8 @@
 //    all those before it filled.
 // 2. A run's records are written before its swap and never again. Their IDs are consecutive.
 // 3. A run of no records raises the top ID and nothing else.
-// 4. In a run that is marked alike, every record has the header of the last record that its
-// producer
-//    appended. So a reader need not look at them to know where they lie.
+// 4. In a run that is marked alike, every record has the header of the one that its producer
+//    appended just before. So a reader need not look at them to know where they lie.
 // 5. The slot at `capacity` only ever takes the seal.
 
 #include <shmstream/id.h>
@@ -26,7 +25,7 @@ namespace shmstream::engine {
 struct BlockHead {
   /// The bytes of the data area that producers have taken.
   std::atomic<std::uint32_t> carved;
-  /// In a clean block: where the bytes that were not wiped begin, or zero if there are none.
+  /// Where the bytes that its last wipe left alone begin. Zero in a block that has never been used.
   std::atomic<std::uint32_t> dirty_from;
 
   static BlockHead& of(std::byte* block) { return *reinterpret_cast<BlockHead*>(block); }

@@ -11,6 +11,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 #include "engine/region/layout.h"
 #include "engine/region/position.h"
@@ -113,6 +114,10 @@ struct Mark {
   /// The holder's current failure, or null.
   Ref<shm::Name> error;
   Id id;
+
+  [[nodiscard]] std::string error_text(Transaction& tx) const {
+    return error ? shm::Name::read(tx, error) : "";
+  }
 };
 
 static_assert(sizeof(Segment) == 48 && sizeof(Bounds) == 48 && sizeof(Log) == 32 &&

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/log/room.h"
+#include "engine/log/release.h"
 #include "engine/log/tombstones.h"
 
 namespace shmstream::engine {

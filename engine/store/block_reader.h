@@ -40,8 +40,7 @@ class BlockReader {
     std::optional<PlacedBlock> before;
     std::optional<PlacedBlock> found;
   };
-  /// The first block that holds or follows both `position` and `id`, and the last one that does
-  /// not.
+  /// The first block that holds or follows both `position` and `id`, and the one before it.
   Bracket search(Position position, Id id);
 
   /// Checks a block's body and unpacks it. The views last until the next call.

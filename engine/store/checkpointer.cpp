@@ -72,8 +72,7 @@ void Checkpointer::run() {
     } catch (const Tenure::Deposed&) {
       tenure_.reset();
     } catch (const std::exception& failure) {
-      // The region itself has failed. Its users meet that in their own calls, unless they only
-      // wait.
+      // The region itself has failed. Users who only wait would not meet that in their own calls.
       const auto* error = dynamic_cast<const Error*>(&failure);
       control_.breakdown.store(error != nullptr ? error->code() : Errc::io,
                                std::memory_order_seq_cst);

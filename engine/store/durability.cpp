@@ -9,10 +9,7 @@ namespace shmstream::engine {
 namespace {
 
 std::string current_error(Session& session) {
-  return session.transact([](Transaction& tx) {
-    const Ref<shm::Name> error = tx.get(mark_root).error;
-    return error ? shm::Name::read(tx, error) : "";
-  });
+  return session.transact([](Transaction& tx) { return tx.get(mark_root).error_text(tx); });
 }
 
 [[noreturn]] void report_breakdown(const Region& region) {

@@ -111,8 +111,7 @@ Snapshot recover(std::string_view name, const DataDir& directory, Disk& disk) {
     if (file < facts.open_from || !reader.open(directory, file)) continue;
     const bool listed = !snapshot.files.empty() && snapshot.files.back().file == file;
     adopt(snapshot, reader, file, listed ? snapshot.files.back().bytes : 0);
-    // Without a reboot, what it has just found, or found missing, may be so in the page cache
-    // alone.
+    // Without a reboot, what it has just found, or found missing, may be in the page cache alone.
     disk.sync_data(reader.file());
   }
   disk.sync_directory(directory.descriptor());

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/log/room.h"
+#include "engine/log/release.h"
 #include "engine/log/trim.h"
 #include "engine/store/disk_space.h"
 #include "engine/store/id_ceiling.h"
@@ -15,20 +15,8 @@ using namespace std::chrono_literals;
 
 constexpr auto save_period = 100ms;
 constexpr auto chores_period = 100ms;
-constexpr std::uint64_t largest_file = 64 << 20;
 /// Recovery reads what was written after the last state, so this bounds its time.
 constexpr std::uint64_t most_unsaved_bytes = 256 << 20;
-
-/// Disk space comes back a file at a time, so files are kept small beside what is to be kept.
-std::uint64_t file_size_limit(const StoredLimits& limits, std::uint64_t free_bytes) {
-  const std::uint64_t room =
-      limits.max_bytes == 0 ? free_bytes : std::min(limits.max_bytes, free_bytes);
-  return std::clamp<std::uint64_t>(room / 8, 4096, largest_file);
-}
-
-bool mostly_trimmed(const FileSpan& span, Position head) {
-  return span.bytes >= (256U << 10U) && distance(span.first, head) >= (span.end - span.first) / 2;
-}
 
 }  // namespace
 
@@ -58,7 +46,7 @@ Tenure::Tenure(Session& session, const DataDir& directory, Disk& disk, std::uint
     const Ref<FileSpan> ref =
         std::exchange(files.resumable, 0) != 0 ? files.by_position.last(tx) : Ref<FileSpan>{};
     last = ref ? std::optional{tx.get(ref)} : std::nullopt;
-    error_ = mark.error ? shm::Name::read(tx, mark.error) : "";
+    error_ = mark.error_text(tx);
     tickets_done_ = mark.tickets_done;
   });
   if (last) writer_.resume(*last);
@@ -124,7 +112,7 @@ bool Tenure::work(bool save_now) {
       writer_.close_file();
     const Position head = session_.glance().head();
     enforce_limits(session_);
-    trim_by_files();
+    trim_by_files(session_);
     log_moved_ = log_moved_ || session_.glance().head() != head;
   }
   const Position before = flushed_to_;
@@ -220,7 +208,11 @@ void Tenure::save_state(std::uint64_t tickets) {
   publish([](Transaction&, Mark&) {});
   state_bytes_ = write_state(disk_, directory_, epoch_, snapshot);
   publish([](Transaction&, Mark&) {});
-  collect_garbage(snapshot.files, facts.open_from);
+  for (const std::string& name :
+       list_garbage(directory_, snapshot.files, facts.open_from, epoch_)) {
+    disk_.unlink(directory_.descriptor(), name);
+    beat();
+  }
   publish([&](Transaction&, Mark& mark) { mark.tickets_done = tickets; });
   session_.region().header().durable.notify();
 
@@ -231,49 +223,6 @@ void Tenure::save_state(std::uint64_t tickets) {
   // A large state is saved less often, so that it takes a tenth of the time at most.
   cost += Clock::now() - resumed;
   next_save_ = Clock::now() + std::max<Clock::duration>(save_period, 9 * cost);
-}
-
-void Tenure::collect_garbage(const std::vector<FileSpan>& kept, FileKey open_from) {
-  const Listing listing = directory_.list();
-  const auto remove = [&](const std::string& name) {
-    disk_.unlink(directory_.descriptor(), name);
-    beat();
-  };
-  for (const FileKey file : listing.logs) {
-    if (file < open_from && !std::ranges::binary_search(kept, file, {}, &FileSpan::file))
-      remove(file.name());
-  }
-  for (const std::uint32_t epoch : listing.states) {
-    if (epoch < epoch_) remove(state_name(epoch));
-  }
-  for (const Listing::Draft& draft : listing.drafts) {
-    if (draft.epoch != 0 && draft.epoch < epoch_) remove(draft.name);
-  }
-}
-
-void Tenure::trim_by_files() {
-  // The newest file stays, unless it is consumed and the disk has no room for more.
-  const bool cramped = control_.disk_shortage.load(std::memory_order_relaxed) + 2 >=
-                       session_.region().geometry().block_count;
-  trim_head_to(session_, [&](Transaction& tx) {
-    const Files files = tx.get(files_root);
-    const std::uint64_t max_bytes = tx.get(limits_root).max_bytes;
-    const Position consumed = session_.region().retain() == Retain::consumed
-                                  ? session_.host().consumed_to(tx, {})
-                                  : Position{};
-    const Position mark = tx.get(mark_root).position;
-    std::uint64_t bytes = files.bytes;
-    Position end{};
-    files.by_position.scan(tx, 0, [&](Ref<FileSpan>, const FileSpan& span) {
-      const bool done = span.end <= consumed;
-      const bool excess = max_bytes != 0 && bytes > max_bytes;
-      if (span.end == mark ? !(done && cramped) : !(done || excess)) return false;
-      bytes -= span.bytes;
-      end = span.end;
-      return true;
-    });
-    return end;
-  });
 }
 
 void Tenure::measure_disk() {

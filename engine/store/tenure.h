@@ -4,9 +4,8 @@
 //
 // 1. The mark rises only after the sync that covers it has returned, and only in a transaction that
 //    finds this epoch still current. A holder that was stopped and replaced costs duplicate I/O.
-// 2. State is captured, then the log is flushed, then the state is written. So no saved cursor, row
-// or
-//    deletion is ahead of the durable log.
+// 2. State is captured, then the log is flushed, then the state is written. So no saved cursor,
+//    row or deletion is ahead of the durable log.
 // 3. A file is unlinked only once a state that does not list it is durable and has been published.
 
 #include <chrono>
@@ -45,8 +44,6 @@ class Tenure {
   /// Makes every entry up to the present tail durable, and returns that tail.
   Tail flush();
   void save_state(std::uint64_t tickets);
-  void collect_garbage(const std::vector<FileSpan>& kept, FileKey open_from);
-  void trim_by_files();
   void measure_disk();
   void keep_ceiling_ahead();
   void publish_error(const std::string& error);

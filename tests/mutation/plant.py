@@ -61,6 +61,9 @@ BUGS = {
         },
         POWER_LOSS,
     ),
+    "unsynced-write-vouched-for": Bug(
+        "engine/store/log_writer.cpp", {"shm::page : 1, count == 1);": "shm::page : 1, true);"}, POWER_LOSS
+    ),
     "half-helped-commit": Bug(
         "shm/commit.cpp",
         {"if (before != after) cell.replace": "if (i != 0) cell.replace"},
@@ -85,6 +88,11 @@ BUGS = {
         "engine/api/dead_letters.cpp",
         {"if (!letter.duplicate || !target->range(": "if (!letter.duplicate || target->range("},
         stepping("dead_letter", 10),
+    ),
+    "unlike-run-marked-alike": Bug(
+        "engine/log/publisher.h",
+        {".marked(run.header == last_header_);": ".marked(true);"},
+        Check("stream_test", ("--gtest_filter=*Series*",)),
     ),
     "miscounted-gap": Bug(
         "engine/log/cursor.cpp",
