@@ -16,7 +16,7 @@ enum class Wipe : std::uint8_t {
 };
 
 /// The most chains that one call of wipe() takes.
-inline constexpr std::size_t chains_per_wipe = 8;
+inline constexpr std::size_t chains_per_wipe = 4;
 
 /// Wipes loose chains that the session holds and makes them clean, but parks those that are pinned.
 /// Returns whether any came clean.

@@ -107,13 +107,16 @@ bool Tenure::work(bool save_now) {
   if (asked || now >= next_chores_) {
     next_chores_ = now + chores_period;
     measure_disk();
-    // What is written to a file that someone has deleted is not durable.
-    if (const auto open = writer_.span(); open && !directory_.has(open->file.name()))
-      writer_.close_file();
     const Position head = session_.glance().head();
     enforce_limits(session_);
     trim_by_files(session_);
     log_moved_ = log_moved_ || session_.glance().head() != head;
+    // What is written to a file that someone has deleted is not durable.
+    if (const auto open = writer_.span();
+        open &&
+        (!directory_.has(open->file.name()) || mostly_trimmed(*open, session_.glance().head()))) {
+      writer_.close_file();
+    }
   }
   const Position before = flushed_to_;
   const bool save = asked || failing() || unsaved_bytes_ >= most_unsaved_bytes ||
@@ -148,8 +151,7 @@ Tail Tenure::flush() {
     publish([&](Transaction&, Mark& current) { mark = current.position; });
     if (mark >= tail.position) break;
     const std::uint64_t file_limit = file_size_limit(session_.read(limits_root), free_bytes_);
-    if (const auto open = writer_.span();
-        open && (open->bytes >= file_limit || mostly_trimmed(*open, session_.glance().head()))) {
+    if (const auto open = writer_.span(); open && open->bytes >= file_limit) {
       writer_.close_file();
     }
     const std::uint64_t size_before = writer_.span() ? writer_.span()->bytes : 0;
