@@ -31,6 +31,9 @@ class LogWriter {
   FileSpan write(Position mark, std::uint64_t most_bytes, bool awaited,
                  const std::function<void()>& meanwhile);
 
+  /// Whether the next write has been made ready.
+  [[nodiscard]] bool has_next() const { return loads_[1].first == span_.end; }
+
   /// The next write starts a new file.
   void close_file() { file_ = {}; }
   /// What the open file holds.

@@ -67,7 +67,7 @@ std::uint64_t Tenure::foreign_commits() const {
 bool Tenure::hurried() const {
   return (control_.wanted.load(std::memory_order_seq_cst) > ordinal(flushed_to_) &&
           session_.tail().position > flushed_to_) ||
-         control_.tickets.load(std::memory_order_seq_cst) > tickets_done_;
+         control_.tickets.load(std::memory_order_seq_cst) > tickets_done_ || writer_.has_next();
 }
 
 void Tenure::beat() { control_.beats.fetch_add(1, std::memory_order_relaxed); }
@@ -138,13 +138,6 @@ Tail Tenure::flush() {
       std::uint64_t{geometry.block_size} * geometry.block_count / 2, 12 << 20);
   const std::uint64_t large_blocks = control_.large_blocks_taken.load(std::memory_order_seq_cst);
   const Tail tail = session_.tail();
-  // Producers are woken only once the next write is on its way: on few cores they would delay it.
-  bool mark_rose = false;
-  const auto offer_room = [&] {
-    if (!std::exchange(mark_rose, false)) return;
-    session_.region().header().room.notify();
-    release_segments(session_);
-  };
   for (;;) {
     // Recovery merges files in order of epoch, so none may start at a later epoch's mark.
     Position mark{};
@@ -155,25 +148,31 @@ Tail Tenure::flush() {
       writer_.close_file();
     }
     const std::uint64_t size_before = writer_.span() ? writer_.span()->bytes : 0;
-    const FileSpan span =
-        writer_.write(mark, std::min(bytes_per_sync, file_limit), hurried(), offer_room);
+    const FileSpan span = writer_.write(mark, std::min(bytes_per_sync, file_limit), hurried(),
+                                        [this] { offer_room(); });
     publish([&](Transaction& tx, Mark& published) {
       extend_files(tx, span);
       published.position = span.end;
       published.id = span.last;
     });
     session_.region().header().durable.notify();
-    log_moved_ = mark_rose = true;
+    log_moved_ = room_to_offer_ = true;
     unsaved_bytes_ += span.bytes - std::min(size_before, span.bytes);
     beat();
     if (span.bytes - size_before >= geometry.block_size ||
         control_.disk_shortage.load(std::memory_order_relaxed) != 0)
       measure_disk();
   }
-  offer_room();
+  if (!writer_.has_next()) offer_room();
   shm::raise(control_.large_blocks_written, large_blocks);
   flushed_to_ = tail.position;
   return tail;
+}
+
+void Tenure::offer_room() {
+  if (!std::exchange(room_to_offer_, false)) return;
+  session_.region().header().room.notify();
+  release_segments(session_);
 }
 
 void Tenure::save_state(std::uint64_t tickets) {

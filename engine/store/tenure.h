@@ -29,7 +29,7 @@ class Tenure {
   /// Gives up the role.
   void resign();
 
-  /// Whether a waiter wants something that the last round did not give.
+  /// Whether there is a backlog, or a waiter wants something that the last round did not give.
   [[nodiscard]] bool hurried() const;
   [[nodiscard]] bool failing() const { return !error_.empty(); }
   /// Whether state is waiting to be saved.
@@ -43,6 +43,9 @@ class Tenure {
   bool work(bool save_now);
   /// Makes every entry up to the present tail durable, and returns that tail.
   Tail flush();
+  /// Tells producers that the mark has risen. If another write is ready, this waits until that is
+  /// on its way: on few cores they would delay it.
+  void offer_room();
   void save_state(std::uint64_t tickets);
   void measure_disk();
   void keep_ceiling_ahead();
@@ -65,6 +68,7 @@ class Tenure {
   /// What the last saved state did not have.
   std::uint64_t saved_commits_ = ~std::uint64_t{0};
   bool log_moved_ = false;
+  bool room_to_offer_ = false;
   std::uint64_t unsaved_bytes_ = 0;
   std::uint64_t state_bytes_ = 0;
   std::uint64_t free_bytes_ = ~std::uint64_t{0};
