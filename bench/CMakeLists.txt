@@ -16,7 +16,8 @@ target_include_directories(shmbench_harness PUBLIC .)
 target_link_libraries(shmbench_harness PUBLIC shmstream::shmstream fmt::fmt Threads::Threads)
 
 add_executable(shmstream_microbench
-  micro/c_api.cpp micro/group.cpp micro/producer.cpp micro/reader.cpp micro/stream.cpp)
+  micro/c_api.cpp micro/group.cpp micro/machine.cpp micro/producer.cpp micro/reader.cpp
+  micro/stream.cpp)
 target_link_libraries(shmstream_microbench PRIVATE shmbench_harness benchmark::benchmark_main)
 
 add_executable(shmbench

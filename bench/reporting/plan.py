@@ -36,7 +36,7 @@ CASES = {
     "rtt-adaptive": Case("rtt-adaptive", SLEEPERS, BRIEF),
     "paced": Case("paced", ("aeron", "iceoryx", "boost-mq", "floor"), "--runs 3 --duration 0.5"),
     "paced-durable": Case("paced", (), "--runs 3 --duration 0.5 --storage durable"),
-    "durable": Case("durable", ("redis", "floor"), "--runs 3", (64, KIB)),
+    "durable": Case("durable", ("redis", "floor"), "--runs 9", (64, KIB)),
     "append-sync": Case("append-sync", ("redis", "floor")),
     "replay": Case("replay", ("floor",), "--runs 3", (64, KIB)),
     "seek": Case("seek", ("redis",)),

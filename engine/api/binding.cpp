@@ -135,8 +135,8 @@ void bind_directory(Attachment& attachment, Session& session, const std::string&
   region.fail(
       Errc::mismatch,
       fmt::format("{} does not belong to the region {}, whose data was in {}; set "
-                  "SHMSTREAM_DATA_DIR as its "
-                  "creator did, or delete the region's file to go on from that directory",
+                  "SHMSTREAM_DATA_DIR as its creator did, or delete the region's file to go on "
+                  "from that directory",
                   quote(other->path()), quote(region.path()), quote(charter.data_path.data())));
 }
 

@@ -143,8 +143,7 @@ class Opener {
       if (patience_.passed()) {
         fail(name_, Errc::busy,
              fmt::format("{} is being written from a region other than {}; set SHMSTREAM_DIR as "
-                         "that process has it, "
-                         "or end or resume that process",
+                         "that process has it, or end or resume that process",
                          quote(directory.path()), quote(paths_.region)));
       }
       std::this_thread::sleep_for(2ms);

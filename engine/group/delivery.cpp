@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/group/groups.h"
-#include "engine/log/feed.h"
+#include "engine/log/seeking.h"
 
 namespace shmstream::engine {
 namespace {

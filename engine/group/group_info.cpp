@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/log/collect.h"
-#include "engine/log/feed.h"
+#include "engine/log/seeking.h"
 #include "engine/log/tombstones.h"
 
 namespace shmstream::engine {

@@ -6,8 +6,8 @@
 #include <limits>
 
 #include "engine/log/collect.h"
-#include "engine/log/feed.h"
 #include "engine/log/release.h"
+#include "engine/log/seeking.h"
 #include "engine/region/paths.h"
 
 namespace shmstream::engine {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/log/rollover.h"
+#include "engine/log/seeking.h"
 #include "engine/log/tombstones.h"
 #include "engine/log/trim.h"
 #include "shm/at_exit.h"
@@ -23,19 +24,6 @@ constexpr std::uint64_t hot_ns_per_entry = 150;
 constexpr std::uint64_t hot_pause_ns = 8000;
 
 }  // namespace
-
-Tail resolve(Session& session, From from) {
-  if (!from.skip) return session.tail();
-  return {*from.skip == Id::max() ? session.tail().position
-                                  : session.locate(from.skip->next()).position,
-          *from.skip};
-}
-
-Position pass_hidden(Session& session, const Entry& entry, Id skip) {
-  const Position next = resolve(session, From::after(skip)).position;
-  if (next <= Access::position(entry)) session.region().damaged("its IDs do not rise");
-  return next;
-}
 
 Feed::Feed(std::shared_ptr<Host> host, SeatKind kind, Manner manner)
     : host_(std::move(host)),
@@ -68,11 +56,11 @@ void Feed::seek(From from) {
 void Feed::fetch(Loan& loan, std::size_t max) {
   cursor_.read(loan, max, until());
   // A start beyond the top hides the entries that are appended below it.
-  while (!loan.empty() && loan.entries().front().id() <= skip_) [[unlikely]] {
-      cursor_.seek(pass_hidden(session_, loan.entries().front(), skip_));
-      loan.truncate(0);
-      cursor_.read(loan, max, until());
-    }
+  while (!loan.empty() && loan.entries().front().id() <= skip_) {
+    cursor_.seek(pass_hidden(session_, loan.entries().front(), skip_));
+    loan.truncate(0);
+    cursor_.read(loan, max, until());
+  }
 }
 
 std::uint64_t Feed::backlog(std::uint64_t enough) {

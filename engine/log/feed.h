@@ -107,9 +107,4 @@ class Feed {
   std::unique_ptr<Doorbell> doorbell_;
 };
 
-/// The position that follows `from`, and the last ID that it skips.
-Tail resolve(Session& session, From from);
-/// The position that follows the ID `skip`, which hides `entry`.
-Position pass_hidden(Session& session, const Entry& entry, Id skip);
-
 }  // namespace shmstream::engine

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/log/cursor.h"
-#include "engine/log/feed.h"
+#include "engine/log/seeking.h"
 
 namespace shmstream::engine {
 
