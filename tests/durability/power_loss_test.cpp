@@ -119,6 +119,24 @@ TEST_F(PowerLoss, WhileAConsumedStreamLapsItsRegion) {
   cut_everywhere(machine, user.ledger(), {Loss::all, Loss::some});
 }
 
+TEST_F(PowerLoss, WhileABacklogTakesSeveralWritesForOneSync) {
+  std::atomic<DiskCall::Kind> last{DiskCall::Kind::no_effect};
+  std::atomic<bool> wrote_twice{false};
+  Recorder machine(Platter{}, [&](DiskCall::Kind kind) {
+    if (last.exchange(kind) == kind && kind == DiskCall::Kind::write) wrote_twice = true;
+    return Recorder::Fault{};
+  });
+  Witness user(machine, {.memory = mib, .checkpoint = false});
+  user.open();
+  user.append(300, kib);
+  const Moment from = machine.now();
+  user.stream().checkpoint();
+  user.await_mark();
+  user.close();
+  ASSERT_TRUE(wrote_twice);
+  cut_everywhere(machine, user.ledger(), std::vector(8, Loss::some), from);
+}
+
 TEST_F(PowerLoss, WhileMaxBytesDropsFiles) {
   Recorder machine;
   Witness user(machine, {.memory = mib, .limits = {.max_bytes = 32 * kib}});

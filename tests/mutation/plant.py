@@ -62,7 +62,9 @@ BUGS = {
         POWER_LOSS,
     ),
     "unsynced-write-vouched-for": Bug(
-        "engine/store/log_writer.cpp", {"shm::page : 1, count == 1);": "shm::page : 1, true);"}, POWER_LOSS
+        "engine/store/log_writer.cpp",
+        {"shm::page : 1, count == 1);": "shm::page : 1, true);"},
+        Check("durability_test", ("--gtest_filter=PowerLoss.WhileABacklog*",)),
     ),
     "half-helped-commit": Bug(
         "shm/commit.cpp",
@@ -86,7 +88,10 @@ BUGS = {
     ),
     "doubled-dead-letter": Bug(
         "engine/api/dead_letters.cpp",
-        {"if (!letter.duplicate || !target->range(": "if (!letter.duplicate || target->range("},
+        {
+            "if (!repeated || !has_letter(": "if (!repeated || has_letter(",
+            "!letter.duplicate || !letters.range(": "!letter.duplicate || letters.range(",
+        },
         stepping("dead_letter", 10),
     ),
     "unlike-run-marked-alike": Bug(
