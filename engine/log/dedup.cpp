@@ -215,24 +215,20 @@ DedupTotals save_keys(Session& session, std::vector<KnownKey>& keys) {
     shm::Key producer = 0;
     std::size_t saved = 0;
   };
-  keys.resize(
-      session
-          .stepwise(
-              Place{},
-              [&](Transaction& tx, Place& place) {
-                const Ref<KeyQueue> ref = tx.get(dedup_root).queues.ceiling(tx, place.producer);
-                if (!ref) return false;
-                const KeyQueue queue = tx.get(ref);
-                keys.resize(place.saved);
-                for (Ref<KeyRecord> next = queue.oldest; next;) {
-                  const KeyRecord record = tx.get(next);
-                  keys.push_back({{record.digest, queue.producer, record.time_ms}, record.id});
-                  next = record.next;
-                }
-                place = {queue.key() + 1, keys.size()};
-                return true;
-              })
-          .saved);
+  const auto save_queue = [&](Transaction& tx, Place& place) {
+    const Ref<KeyQueue> ref = tx.get(dedup_root).queues.ceiling(tx, place.producer);
+    if (!ref) return false;
+    const KeyQueue queue = tx.get(ref);
+    keys.resize(place.saved);
+    for (Ref<KeyRecord> next = queue.oldest; next;) {
+      const KeyRecord record = tx.get(next);
+      keys.push_back({{record.digest, queue.producer, record.time_ms}, record.id});
+      next = record.next;
+    }
+    place = {queue.key() + 1, keys.size()};
+    return true;
+  };
+  keys.resize(session.stepwise(Place{}, save_queue).saved);
   return {table.active != 0 ? table.scanned_to : Position::end_of_time, table.added,
           table.duplicates};
 }
