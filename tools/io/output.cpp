@@ -5,7 +5,7 @@
 
 #include <cerrno>
 #include <climits>
-#include <cstdio>
+#include <csignal>
 #include <limits>
 #include <system_error>
 #include <utility>
@@ -18,11 +18,14 @@ namespace shmctl {
 namespace {
 
 /// After a stop, how long a reader that takes nothing may keep the process alive.
-constexpr int stalled_reader_grace_ms = 1000;
+constexpr timespec stalled_reader_grace{1, 0};
 
+/// No signal cuts the wait short.
 bool becomes_writable(int fd) {
   pollfd watched{fd, POLLOUT, 0};
-  return poll(&watched, 1, stalled_reader_grace_ms) != 0;
+  sigset_t all;
+  sigfillset(&all);
+  return ppoll(&watched, 1, &stalled_reader_grace, &all) != 0;
 }
 
 }  // namespace
@@ -64,7 +67,11 @@ void print(std::string_view bytes, int fd) {
 }
 
 void note(std::string_view message) {
-  static_cast<void>(std::fputs((escaped(message) + '\n').c_str(), stderr));
+  try {
+    print(escaped(message) + '\n', STDERR_FILENO);
+  } catch (const std::runtime_error&) {
+    // There is nowhere left to say so.
+  }
 }
 
 TerminalSize terminal_size(int fd) {

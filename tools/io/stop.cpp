@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -20,7 +21,10 @@ constexpr std::chrono::steady_clock::duration stop_repeat_grace = std::chrono::s
 /// When the first signal came, on the steady clock, or zero.
 std::atomic<std::chrono::steady_clock::rep> stop_requested_at{0};
 
-// A signal may be handled on any thread, so a waiter cannot count on EINTR: it polls stop_fd().
+/// Interrupts a call that began to block just after the stop's own signal, such as a write.
+void interrupt_each_second(int /*signal*/ = 0) { alarm(1); }
+
+// A signal may come just before a wait, so a waiter cannot count on EINTR: it polls stop_fd().
 void on_stop_signal(int signal) {
   const int saved = errno;
   const auto time = std::chrono::steady_clock::now().time_since_epoch().count();
@@ -31,6 +35,7 @@ void on_stop_signal(int signal) {
     static_cast<void>(std::raise(signal));
   }
   eventfd_write(stop_fd(), 1);
+  interrupt_each_second();
   errno = saved;
 }
 
@@ -44,8 +49,10 @@ int stop_fd() {
 void catch_stop_signals() {
   if (stop_fd() < 0) throw std::system_error(errno, std::generic_category(), "eventfd");
   struct sigaction action {};
-  action.sa_handler = on_stop_signal;
+  action.sa_handler = interrupt_each_second;
+  sigaction(SIGALRM, &action, nullptr);
 
+  action.sa_handler = on_stop_signal;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
   // Under nohup a hang-up stays ignored.

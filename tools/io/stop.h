@@ -10,6 +10,7 @@ namespace shmctl {
 inline constexpr std::chrono::milliseconds stop_poll_interval{200};
 
 /// From now on SIGINT, SIGTERM and SIGHUP request a stop. One more, a second later, is fatal.
+/// After a stop, a system call that blocks the main thread fails with EINTR within a second.
 /// A verb that calls this must watch stop_requested() or stop_fd(). Calling it twice is harmless.
 void catch_stop_signals();
 
