@@ -68,9 +68,10 @@ def test_a_backup_restores_whole(ctl, saved):
         assert ours.split()[1:] == theirs.split()[1:] != []
 
 
-def test_what_a_backup_holds(saved):
+def test_what_a_backup_holds(ctl, saved):
     [header] = sections(saved, "shmstream_backup")
     assert (header["memory"], header["max_len"], header["dedup_keys"]) == (2 << 20, 500, 7)
+    assert ctl.json("config", "s").items() <= header.items()
     assert sections(saved, "counters") == [
         {"top_id": "30-0", "entries_added": 20, "max_deleted_id": "20-0"}
     ]

@@ -91,6 +91,11 @@ Json& Json::set(std::string_view name, const Json& value) {
   return *this;
 }
 
+Json& Json::merge(const Json& object) {
+  if (object.text_ != "{}") insert(object.text_.substr(1, object.text_.size() - 2));
+  return *this;
+}
+
 void Json::insert(std::string_view element) {
   const char closing = text_.back();
   text_.pop_back();

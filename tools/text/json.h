@@ -53,6 +53,8 @@ class Json {
 
   /// Adds a member to an object.
   Json& set(std::string_view name, const Json& value);
+  /// Adds the members of another object.
+  Json& merge(const Json& object);
 
   /// With its newline.
   [[nodiscard]] std::string line() const { return text_ + '\n'; }

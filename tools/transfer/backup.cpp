@@ -4,7 +4,7 @@
 
 #include <unordered_map>
 
-#include "tools/text/json.h"
+#include "tools/text/settings_json.h"
 
 namespace shmctl {
 namespace {
@@ -60,7 +60,6 @@ Snapshot::SavedGroup Snapshot::save(const shmstream::Group& group) {
 }
 
 void Snapshot::write_header(Output& out) const {
-  const shmstream::Limits& limits = info_.limits;
   write_section(out, backup_header,
                 Json()
                     .set("format", backup_format)
@@ -69,12 +68,7 @@ void Snapshot::write_header(Output& out) const {
                     .set("retain", to_string(info_.retain))
                     .set("memory", info_.memory)
                     .set("state_memory", info_.state_memory)
-                    .set("max_len", limits.max_len)
-                    .set("max_age_ms", limits.max_age)
-                    .set("max_bytes", limits.max_bytes)
-                    .set("flush_interval_ms", limits.flush_interval)
-                    .set("dedup_window_s", limits.dedup_window.count())
-                    .set("dedup_keys", limits.dedup_keys));
+                    .merge(limits_json(info_.limits)));
 }
 
 void Snapshot::write_state(Output& out, Transferred& totals) const {
@@ -101,8 +95,7 @@ void Snapshot::write_group(Output& out, const SavedGroup& group) {
                 Json()
                     .set("name", info.name)
                     .set("last_delivered_id", info.last_delivered_id)
-                    .set("redeliver_after_ms", info.settings.redeliver_after)
-                    .set("max_deliveries", info.settings.max_deliveries));
+                    .merge(group_settings_json(info.settings)));
   const Json in_group = Json().set("group", info.name);
   for (const std::string& consumer : group.consumers) {
     write_section(out, "consumer", Json(in_group).set("name", consumer));

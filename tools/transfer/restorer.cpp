@@ -92,7 +92,7 @@ shmstream::Options restore_options(const ImportOptions& options, const Section& 
   fill_in(open.limits.max_bytes, header.number("max_bytes"));
   fill_in(open.limits.flush_interval, header.millis("flush_interval_ms"));
   fill_in(open.limits.dedup_window,
-          std::chrono::seconds{header.number<std::uint32_t>("dedup_window_s")});
+          std::chrono::ceil<std::chrono::seconds>(header.millis("dedup_window_ms")));
   fill_in(open.limits.dedup_keys, header.number<std::uint32_t>("dedup_keys"));
   return open;
 }

@@ -5,11 +5,11 @@
 
 #include "tools/io/output.h"
 #include "tools/shmctl/cli/confirm.h"
-#include "tools/shmctl/status/status_json.h"
 #include "tools/shmctl/status/table.h"
 #include "tools/shmctl/stream_options.h"
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
+#include "tools/text/settings_json.h"
 #include "tools/text/units.h"
 #include "tools/text/usage_error.h"
 
