@@ -58,6 +58,19 @@ def test_one_entry_is_not_taken_for_a_batch(stream, payload):
         stream.producer().append_batch(payload)
 
 
+def test_a_value_is_right_whether_earlier_ones_were_kept_or_dropped(stream):
+    values = [bytes([n % 251]) * (n // 5 % 70) for n in range(1000)]
+    stream.producer().append_batch({"a": value, "b": b"7"} for value in values)
+    kept = {}
+    for n, entry in enumerate(stream.range()):
+        value = entry.fields["a"]
+        assert (value, hash(value)) == (values[n], hash(values[n]))
+        assert ctypes.c_char_p(value).value == values[n].split(b"\0")[0]
+        if n % 7 == 0:
+            kept[n] = value
+    assert list(kept.values()) == values[::7]
+
+
 def test_an_entry_reads_like_a_mapping(stream):
     appended = stream.producer().append([("a", "é"), ("b", b"\xff"), ("a", "again")])
     (entry,) = stream.range()

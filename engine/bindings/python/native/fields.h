@@ -11,9 +11,9 @@
 
 namespace shmstream::python {
 
-/// A copy of a value. The entries after it are fetched meanwhile: they mostly lie next to it, and
-/// the processor's own prefetching stops at each page's end.
-inline py::object copy_value(std::string_view value) {
+/// Fetches the entries after a value: they mostly lie next to it, and the processor's own
+/// prefetching stops at each page's end.
+inline void fetch_beyond(std::string_view value) {
   constexpr std::size_t cache_line = 64;
   constexpr std::size_t page = 4096;
   const auto ahead = reinterpret_cast<std::uintptr_t>(value.data()) + page;
@@ -21,6 +21,10 @@ inline py::object copy_value(std::string_view value) {
   for (std::size_t at = cache_line; at < std::min(value.size(), page); at += cache_line) {
     __builtin_prefetch(reinterpret_cast<const void*>(ahead + at));
   }
+}
+
+inline py::object copy_value(std::string_view value) {
+  fetch_beyond(value);
   return to_bytes(value);
 }
 

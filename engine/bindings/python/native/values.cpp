@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <string>
+#include <utility>
 
 #include "engine/bindings/python/native/module.h"
 
@@ -25,12 +26,18 @@ std::uint64_t id_part(PyObject* pair, Py_ssize_t index) {
   throw Error(Errc::invalid_argument, "each part of an ID is an integer from 0 to 2**64 - 1");
 }
 
+/// Python makes a signed one faster.
+py::object to_integer(std::uint64_t number) {
+  return owned(std::in_range<long>(number) ? PyLong_FromLong(static_cast<long>(number))
+                                           : PyLong_FromUnsignedLongLong(number));
+}
+
 /// Entries come in runs of one millisecond, which can share one integer.
 py::object millisecond_object(std::uint64_t ms) {
   static std::uint64_t latest = 0;
   static PyObject* object = nullptr;
   if (object == nullptr || ms != latest) {
-    Py_XSETREF(object, owned(PyLong_FromUnsignedLongLong(ms)).release().ptr());
+    Py_XSETREF(object, to_integer(ms).release().ptr());
     latest = ms;
   }
   return py::reinterpret_borrow<py::object>(object);
@@ -74,7 +81,7 @@ void Text::encode() {
 
 py::object to_id(Id id) {
   py::object ms = millisecond_object(id.ms);
-  py::object seq = owned(PyLong_FromUnsignedLongLong(id.seq));
+  py::object seq = to_integer(id.seq);
   py::object pair = unshared_id();
   PyObject** const parts = PySequence_Fast_ITEMS(pair.ptr());
   Py_XSETREF(parts[0], ms.release().ptr());
