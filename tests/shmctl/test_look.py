@@ -65,6 +65,15 @@ def test_names_stay_text_and_tables_fit_the_terminal(ctl):
     assert ctl.json("ls", "--names") == ["\x1b[2J", "订单" * 30, {"base64": "/w=="}]
 
 
+def test_long_names_keep_both_ends_and_an_empty_one_shows(ctl):
+    for group in ("audit", "billing"):
+        ctl("XGROUP", "CREATE", "orders:" + "europe:" * 9, group, 0, "MKSTREAM")
+    text = ctl.terminal("top", "--count", 1, "--interval", "1ms").finish()
+    assert re.findall(r"^orders\S*…\S*/(\w+) ", text, re.MULTILINE) == ["audit", "billing"]
+    ctl("create", "")
+    assert row(ctl("ls"), '""')[1] == "ok"
+
+
 def test_top_prints_a_frame_into_a_pipe(ctl, frozen):
     text = ctl("top", "--interval", "10ms")
     assert "consumer 'c1' of group 'billing' is stopped" in text

@@ -110,6 +110,15 @@ std::string clipped(std::string_view text, std::size_t width) {
   }
 }
 
+std::string abridged(std::string_view text, std::size_t width) {
+  std::size_t left = display_width(text);
+  if (left <= width) return std::string{text};
+  const std::string start = clipped(text, (width + 1) / 2);
+  const std::size_t room = width - display_width(start);
+  while (left > room) left -= columns_of(take_character(text));
+  return start + std::string{text};
+}
+
 std::vector<std::string> wrapped(std::string_view text, std::size_t width) {
   std::vector<std::string> lines(1);
   while (!text.empty()) {

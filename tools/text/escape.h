@@ -33,6 +33,9 @@ std::size_t display_width(std::string_view text);
 /// Escaped text cut to `width` columns. A cut ends in an ellipsis.
 std::string clipped(std::string_view text, std::size_t width);
 
+/// The same with the cut in the middle, for names: those that begin alike often end differently.
+std::string abridged(std::string_view text, std::size_t width);
+
 /// Escaped text broken at spaces into lines of `width` columns. A longer word stays whole.
 std::vector<std::string> wrapped(std::string_view text, std::size_t width);
 

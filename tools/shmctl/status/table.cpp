@@ -21,7 +21,7 @@ Table::Table(std::vector<Column> columns) : columns_(std::move(columns)), rows_(
 }
 
 void Table::add(std::vector<std::string> cells) {
-  for (std::string& cell : cells) cell = escaped_exactly(cell);
+  for (std::string& cell : cells) cell = cell.empty() ? R"("")" : escaped_exactly(cell);
   rows_.push_back(std::move(cells));
 }
 
@@ -51,7 +51,7 @@ std::vector<std::string> Table::lines(std::size_t width) const {
   for (const auto& row : rows_) {
     std::string& line = lines.emplace_back();
     for (std::size_t i = 0; i < widths.size(); ++i) {
-      const std::string cell = clipped(row[i], widths[i]);
+      const std::string cell = abridged(row[i], widths[i]);
       const std::string padding(widths[i] - display_width(cell), ' ');
       line += columns_[i].kind == Kind::number ? padding + cell : cell + padding;
       line.append(table_gap, ' ');

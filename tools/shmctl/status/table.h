@@ -15,7 +15,7 @@ class Table {
   enum class Kind : std::uint8_t {
     text,
     number,  ///< Aligned right.
-    name,    ///< Cut short where the table would be too wide.
+    name,    ///< Abridged where the table would be too wide.
   };
   struct Column {
     std::string_view heading;
