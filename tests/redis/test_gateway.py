@@ -22,6 +22,11 @@ def test_the_socket_is_private_and_removed_at_the_end(ctl, gateway):
     assert not os.path.exists(gateway.path)
 
 
+def test_json_names_the_address(ctl):
+    server = ctl.start("serve", "--socket", "streams.sock", "--json")
+    assert ctl.line_from(server.stdout) == '{"listening":"streams.sock"}\n'
+
+
 def test_only_a_dead_socket_is_replaced(ctl, gateway):
     file = gateway.path + ".txt"
     with open(file, "w") as out:

@@ -30,6 +30,15 @@ def test_config_changes_a_group(ctl):
     assert "need --group" in ctl.error("config", "s", "--max-deliveries", 1, status=2)
 
 
+def test_config_takes_the_words_that_it_prints(ctl):
+    limits = ["--max-len", 5, "--max-age", "1h", "--max-bytes", "9M", "--redeliver-after", "1s"]
+    ctl("consume", "s", "-g", "g", "--count", 0, *limits)
+    shown = ctl("config", "s", "--max-len", "none", "--max-age", "none", "--max-bytes", "none")
+    assert shown.count("none") == 3
+    shown = ctl("config", "s", "-g", "g", "--redeliver-after", "never", "--max-deliveries", "none")
+    assert shown.split() == ["redeliver-after", "never", "max-deliveries", "none"]
+
+
 def test_config_asks_before_it_drops_entries(ctl):
     ctl(stdin="XADD s 1-1 data old\nXADD s * data new\n")
     assert "drop the oldest 1 entry" in ctl.error("config", "s", "--max-len", 1, status=2)
@@ -39,7 +48,9 @@ def test_config_asks_before_it_drops_entries(ctl):
     assert ctl("tail", "s") == "new\n"
 
 
-@pytest.mark.parametrize(("answer", "status", "left"), [("y", 0, []), ("", 1, ["s"])])
+@pytest.mark.parametrize(
+    ("answer", "status", "left"), [("y", 0, []), (" Yes ", 0, []), ("", 1, ["s"])]
+)
 def test_rm_asks_at_a_terminal(ctl, answer, status, left):
     ctl("produce", "s", stdin="a\nb\n")
     terminal = ctl.terminal("rm", "s")

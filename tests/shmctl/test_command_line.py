@@ -72,6 +72,7 @@ def test_version(ctl):
         ("create s --max-age 0.1ms", "less than 1ms"),
         ("create s --mode 999", "not an octal mode"),
         ("create " + "n" * 300, "name"),
+        ("serve --memory 4K", "'4K' is not from 1 MiB to 256 GiB"),
         ("metrics --port 70000", "above the maximum of 65535"),
         ("top --interval 0", "more than 0"),
         ("bridge s", "either --to or --from"),
@@ -79,6 +80,11 @@ def test_version(ctl):
 )
 def test_a_mistake_is_named_and_creates_nothing(ctl, line, message):
     assert message in ctl.error(*line.split(), status=2)
+    assert ctl.json("ls") == []
+
+
+def test_import_does_not_take_a_lone_file_for_a_stream_and_wait(ctl):
+    assert "FILE is missing" in ctl.terminal("import", "orders.jsonl").finish(2)
     assert ctl.json("ls") == []
 
 

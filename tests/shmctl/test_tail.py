@@ -2,10 +2,11 @@
 
 import json
 import signal
+import subprocess
 import time
 
 import pytest
-from driver import eventually
+from driver import PATIENCE, eventually
 
 NOON = 1772366400000  # 2026-03-01T12:00:00Z
 
@@ -27,6 +28,8 @@ def test_the_last_ten_by_default(ctl):
         (["--to", f"{NOON}-0", "-n", 1], "b"),
         (["--from", "2026-03-01T12:00:00Z"], "bcd"),
         (["--from", "2026-03-01T13:00:00.001+01:00"], "d"),
+        (["--from", "2026-03-01T13:00:00,001000000+01:00"], "d"),
+        (["--from", "-", "--to", "+"], "abcd"),
         (["--from", "2026-03-01 21:00"], "bcd"),
         (["--from", "2026-03-02"], ""),
         (["--from", "end"], ""),
@@ -104,6 +107,15 @@ def test_a_blocked_tail_pins_nothing_and_still_stops(ctl):
     ctl.line_from(blocked.stdout)
     eventually(lambda: [p["pins"] for p in ctl.json("info", "s")["processes"]] == [0])
     assert ctl.finish(blocked, signal.SIGTERM)[1] == ""
+
+
+def test_a_stop_just_before_a_write_that_blocks_is_not_lost(ctl):
+    shim = ctl.folder / "shim.so"
+    source = ctl.root / "tests/shmctl/stop_before_write.c"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", shim, source], check=True)
+    ctl("produce", "s", stdin="x" * 2_000_000)
+    blocked = ctl.start("tail", "s", env=ctl.env | {"LD_PRELOAD": str(shim)})
+    assert blocked.wait(PATIENCE) == 0
 
 
 def test_a_missing_stream_is_not_created(ctl):

@@ -7,7 +7,6 @@
 
 #include "tools/gateway/connection.h"
 #include "tools/gateway/listener.h"
-#include "tools/io/output.h"
 #include "tools/io/password.h"
 #include "tools/io/stop.h"
 #include "tools/text/usage_error.h"
@@ -43,12 +42,12 @@ class Server {
     }
   }
 
-  void run() {
+  void run(const Announce& announce) {
     asio::posix::stream_descriptor stop{io_, dup(stop_fd())};
     stop.async_wait(asio::posix::stream_descriptor::wait_read,
                     [this](std::error_code) { io_.stop(); });
     tidy_later();
-    for (const Listener& listener : listeners_) note("listening on " + listener.name());
+    for (const Listener& listener : listeners_) announce(listener.name());
     io_.run();
     listeners_.clear();
     instance_.keys.sync();
@@ -90,11 +89,11 @@ class Server {
 
 }  // namespace
 
-void serve(const Config& config) {
+void serve(const Config& config, const Announce& announce) {
   if (config.socket.empty() && !config.port) {
     throw UsageError("there is nowhere to listen: give --socket PATH or --port N");
   }
-  Server{config}.run();
+  Server{config}.run(announce);
 }
 
 }  // namespace shmctl::gateway

@@ -3,6 +3,7 @@
 #include <shmstream/options.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -32,8 +33,10 @@ struct Config {
   std::uint64_t max_reply = std::uint64_t{512} << 20U;
 };
 
-/// Serves until a stop is requested. Once it listens, it names each address on standard error.
+using Announce = std::function<void(const std::string& address)>;
+
+/// Serves until a stop is requested. Once it listens, it announces each address.
 /// Throws UsageError for a config that cannot work, and std::runtime_error otherwise.
-void serve(const Config& config);
+void serve(const Config& config, const Announce& announce);
 
 }  // namespace shmctl::gateway

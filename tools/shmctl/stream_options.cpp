@@ -29,7 +29,26 @@ std::chrono::seconds parse_whole_seconds(std::string_view text) {
   return seconds;
 }
 
+/// The engine checks this too, but `serve` would hear of it only at a client's first XADD.
+std::uint64_t parse_memory(std::string_view text) {
+  using namespace shmstream::limits;
+  const std::uint64_t size = parse_size(text);
+  if (size >= min_memory && size <= max_memory) return size;
+  throw UsageError(fmt::format("'{}' is not from {} to {}", text, format_size(min_memory),
+                               format_size(max_memory)));
+}
+
+/// For a limit that zero lifts, which `config` shows as one of these words.
+template <class Parse>
+auto or_none(Parse parse) {
+  return [parse](std::string_view text) {
+    return parse(text == "none" || text == "never" ? "0" : text);
+  };
+}
+
 Id parse_point(std::string_view text, std::uint64_t missing_seq) {
+  if (text == "-") return Id::min();
+  if (text == "+") return Id::max();
   if (const auto id = Id::try_parse(text, missing_seq)) return *id;
   try {
     const bool dated = text.find('-') != std::string_view::npos;
@@ -56,7 +75,7 @@ void declare_stream_settings(Syntax& syntax, shmstream::Options& options) {
       options.retain,
       {{"all", Retain::all}, {"consumed", Retain::consumed}, {"latest", Retain::latest}});
   syntax.option("--memory", "SIZE", "The region's ceiling. Default: 32M.", options.memory,
-                parse_size);
+                parse_memory);
   syntax.option("--state-memory", "SIZE",
                 "The part of that for pending entries, names and the index. Default: a quarter.",
                 options.state_memory, parse_size);
@@ -69,11 +88,11 @@ void declare_stream_settings(Syntax& syntax, shmstream::Options& options) {
 
 void declare_limits(Syntax& syntax, shmstream::LimitsChange& limits) {
   syntax.option("--max-len", "N", "Keep at most this many entries. 0 (the default): no limit.",
-                limits.max_len, parse_count);
+                limits.max_len, or_none(parse_count));
   syntax.option("--max-age", "DURATION", "Drop older entries. 0 (the default): no limit.",
-                limits.max_age, parse_duration);
+                limits.max_age, or_none(parse_duration));
   syntax.option("--max-bytes", "SIZE", "Keep about this much. 0 (the default): no limit.",
-                limits.max_bytes, parse_size);
+                limits.max_bytes, or_none(parse_size));
   syntax.option("--flush-interval", "DURATION",
                 "How soon an entry is written to disk. Default: 10ms.", limits.flush_interval,
                 parse_duration);
@@ -89,11 +108,12 @@ void declare_group_settings(Syntax& syntax, shmstream::GroupChange& change) {
   syntax.option("--redeliver-after", "DURATION",
                 "An entry that stays pending this long goes to another member. 0 (the default): "
                 "only when its member dies.",
-                change.redeliver_after, parse_duration);
+                change.redeliver_after, or_none(parse_duration));
   syntax.option("--max-deliveries", "N",
                 "After this many failed deliveries an entry moves to the stream NAME:dead. "
                 "Default: 10. 0: never.",
-                change.max_deliveries, count_within<std::uint32_t>(0, shmstream::fatal_deliveries));
+                change.max_deliveries,
+                or_none(count_within<std::uint32_t>(0, shmstream::fatal_deliveries)));
 }
 
 void declare_append_timeout(Syntax& syntax, shmstream::Options& options) {

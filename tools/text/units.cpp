@@ -83,7 +83,7 @@ std::optional<shmstream::Time> read_time(const std::string& text) {
   if (rest == nullptr) return {};
 
   Millis fraction{0};
-  if (*rest == '.') {
+  if (*rest == '.' || *rest == ',') {
     int worth = 100;
     for (++rest; std::isdigit(static_cast<unsigned char>(*rest)) != 0; ++rest, worth /= 10) {
       fraction += Millis{worth * (*rest - '0')};

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "tools/io/line_reader.h"
+#include "tools/io/output.h"
 #include "tools/text/escape.h"
 #include "tools/text/usage_error.h"
 
@@ -21,7 +22,9 @@ void Confirmation::require(std::string_view action) const {
   fmt::print(stderr, "This will {}. Go on? [y/N] ", escaped(action));
   LineReader input{STDIN_FILENO};
   const auto lines = input.read();
-  const std::string answer{lines.empty() ? "" : lines.front()};
+  if (input.ended()) note("");  // Ctrl-D leaves the cursor after the question.
+  std::string answer{lines.empty() ? "" : lines.front()};
+  std::erase(answer, ' ');
   if (strcasecmp(answer.c_str(), "y") != 0 && strcasecmp(answer.c_str(), "yes") != 0) {
     throw std::runtime_error("cancelled");
   }

@@ -1,9 +1,11 @@
 #include "tools/gateway/serve.h"
 
 #include "tools/io/descriptors.h"
+#include "tools/io/output.h"
 #include "tools/io/stop.h"
 #include "tools/shmctl/stream_options.h"
 #include "tools/shmctl/verbs/verbs.h"
+#include "tools/text/json.h"
 #include "tools/text/units.h"
 
 namespace shmctl {
@@ -42,7 +44,13 @@ class ServeVerb final : public Verb {
     catch_stop_signals();
     raise_descriptor_limit();
     config_.streams.location = context.location;
-    gateway::serve(config_);
+    gateway::serve(config_, [&context](const std::string& address) {
+      if (context.json) {
+        print(Json().set("listening", address).line());
+      } else {
+        note("listening on " + address);
+      }
+    });
     return exit_done;
   }
 

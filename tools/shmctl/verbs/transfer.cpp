@@ -1,6 +1,7 @@
 #include "tools/transfer/transfer.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "tools/io/stop.h"
 #include "tools/shmctl/outcome.h"
@@ -8,6 +9,7 @@
 #include "tools/shmctl/streams.h"
 #include "tools/shmctl/verbs/verbs.h"
 #include "tools/text/units.h"
+#include "tools/text/usage_error.h"
 
 namespace shmctl {
 namespace {
@@ -87,6 +89,9 @@ class ImportVerb final : public Verb {
   }
 
   int run(const Context& context) override {
+    if (options_.input == "-" && isatty(STDIN_FILENO) != 0) {
+      throw UsageError("FILE is missing: give it after the stream's name, or pipe it in");
+    }
     catch_stop_signals();
     options_.open.location = context.location;
     report_transfer(context.json, "Imported", options_.stream, import_stream(options_));
