@@ -247,3 +247,13 @@ def test_a_dev_shm_that_fills_up_is_named(ctl):
     text = in_namespace(ctl, ["--map-root-user", "--mount"], script)
     assert re.search(r"shmctl: .*full.*free.*lines appended", text)
     assert re.search(r"problem: .* free of 8 MiB", text)
+
+
+def test_doctor_saves_a_durable_stream_whose_region_is_damaged(ctl):
+    ctl("produce", "s", stdin=ctl.numbers(100))
+    region = ctl.region("s")
+    region.write_bytes(b"junk")
+    remedy = finding(ctl, "damaged", status=1)["fixes"][0]["purpose"]
+    assert f"in {region.parent}, move the file away" in remedy
+    region.rename(region.with_suffix(".aside"))
+    assert ctl.length() == 100

@@ -183,3 +183,10 @@ def test_resuming_into_another_stream_is_refused(ctl, other, cause):
     ctl("import", "s", stdin=other)
     assert cause in ctl.error("import", "s", "--resume", stdin=numbered(1, 10))
     assert ctl("export", "s") == other
+
+
+def test_an_export_past_the_limit_on_file_sizes_fails_and_leaves_nothing(ctl):
+    ctl("produce", "s", stdin=ctl.numbers(10_000))
+    output = ctl.shell("ulimit -f 8; shmctl export s out.jsonl || echo status $?")
+    assert output.endswith("File too large\nstatus 1\n")
+    assert list(ctl.folder.glob("out.jsonl*")) == []

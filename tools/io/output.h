@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <csignal>
 #include <cstddef>
 #include <stdexcept>
 #include <string_view>
@@ -9,6 +11,9 @@
 #include "tools/text/buffer.h"
 
 namespace shmctl {
+
+/// shmctl ignores these: a closed pipe or a limit on file sizes must unwind, and so flush streams.
+inline constexpr std::array failed_write_signals{SIGPIPE, SIGXFSZ};
 
 /// Nobody takes the output any more: the pipe closed, or it stayed full after a stop was requested.
 /// shmctl unwinds, which flushes its streams, and ends without a message.

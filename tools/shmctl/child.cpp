@@ -62,10 +62,10 @@ ChildExit run_shell(const std::string& command, std::string_view input,
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, file.fd(), STDIN_FILENO);
-  // shmctl ignores SIGPIPE, which its children would inherit.
+  // A child would go on ignoring what shmctl does.
   sigset_t restored;
   sigemptyset(&restored);
-  sigaddset(&restored, SIGPIPE);
+  for (const int signal : failed_write_signals) sigaddset(&restored, signal);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigdefault(&attributes, &restored);

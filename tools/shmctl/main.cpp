@@ -130,7 +130,8 @@ class Program {
 
 int main(int argc, char** argv) {
   shmctl::occupy_closed_standard_descriptors();
-  // A closed pipe must unwind, so that streams are flushed.
-  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  for (const int signal : shmctl::failed_write_signals) {
+    static_cast<void>(std::signal(signal, SIG_IGN));
+  }
   return shmctl::Program{}.run(std::vector<std::string>{argv + 1, argv + argc});
 }

@@ -53,7 +53,10 @@ class StreamExamination {
           {{"Set SHMSTREAM_DATA_DIR to the directory that the stream was created with"}});
     } else if (error.code() == Errc::damaged) {
       add(problem, "damaged", error.what(),
-          {{"Set damaged data aside", command("verify", "--repair")},
+          {{fmt::format("If that is the region, in {}, move the file away: a durable stream is "
+                        "then rebuilt from disk",
+                        where.dir)},
+           {"If it is a data file, set the damage aside", command("verify", "--repair")},
            {"Or remove the stream and all its data", command("rm")}});
     } else {
       add(problem, "unreadable", error.what(), {});
