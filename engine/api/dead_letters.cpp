@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "engine/api/group_handle.h"
 #include "engine/api/opening.h"
@@ -8,7 +9,7 @@ namespace {
 
 /// The dead-letter stream is as durable, as large and as shared as its origin.
 Stream open_dead_letters(const Stream& origin, const Attachment& attachment) {
-  const Settings& settings = attachment.region().charter().settings;
+  const Settings& settings = attachment.region().charter().chosen;
   Options options{.location = attachment.options().location,
                   .create = Create::never,
                   .io = attachment.options().io};
@@ -31,23 +32,38 @@ Stream open_dead_letters(const Stream& origin, const Attachment& attachment) {
   return HandleAccess::stream(std::move(opened));
 }
 
-/// Searches the stream itself, as later letters may have pushed this one's key out of its window.
-bool has_letter(const Stream& letters, std::span<const Field> fields, Id origin) {
-  constexpr std::size_t letters_per_read = 1024;
-  const auto same_field = [](const Field& a, const Field& b) {
-    return a.name == b.name && (a.value == b.value || a.name == dead_letter::deliveries_field);
-  };
-  const auto same_letter = [&](const Entry& letter) {
-    return std::ranges::equal(fields, letter, same_field);
-  };
-  // A letter is no older than its entry, unless the entry was given an ID in the future.
-  const Id first = origin.ms <= letters.top_id().ms ? Id{origin.ms, 0} : Id::min();
-  Reader reader = letters.reader({.from = From::id(first), .on_gap = OnGap::report});
-  while (const Batch batch = reader.try_read(letters_per_read)) {
-    if (std::any_of(batch.begin(), batch.end(), same_letter)) return true;
+/// Finds a group's letters in the stream itself, as later ones may have pushed a key out of its
+/// window. However many searches there are, each letter is read once.
+class LetterIndex {
+ public:
+  bool has_letter(const Stream& letters, std::string_view group, std::span<const Field> fields,
+                  Id origin) {
+    catch_up(letters, group);
+    const auto same_field = [](const Field& a, const Field& b) {
+      return a.name == b.name && (a.value == b.value || a.name == dead_letter::deliveries_field);
+    };
+    const auto found = by_origin_.find(origin);
+    if (found == by_origin_.end()) return false;
+    const Batch letter = letters.range(found->second, found->second);
+    return !letter.empty() && std::ranges::equal(fields, letter.front(), same_field);
   }
-  return false;
-}
+
+ private:
+  void catch_up(const Stream& letters, std::string_view group) {
+    constexpr std::size_t letters_per_read = 1024;
+    Reader reader = letters.reader({.from = From::after(read_to_), .on_gap = OnGap::report});
+    while (const Batch batch = reader.try_read(letters_per_read)) {
+      for (const Entry& letter : batch) {
+        read_to_ = letter.id();
+        const std::optional<Id> origin = Id::try_parse(letter[dead_letter::id_field]);
+        if (origin && letter[dead_letter::group_field] == group) by_origin_[*origin] = letter.id();
+      }
+    }
+  }
+
+  Id read_to_;
+  std::map<Id, Id> by_origin_;
+};
 
 void append_letter(const Stream& letters, std::span<const Field> fields, const GroupHandle& group,
                    std::string_view id) {
@@ -64,9 +80,13 @@ void append_letter(const Stream& letters, std::span<const Field> fields, const G
 }  // namespace
 
 DeadLetterSink dead_letter_sink(const GroupHandle& group) {
-  return [group, target = std::optional<Stream>{}](const Entry& entry, bool repeated) mutable {
+  return [group, target = std::optional<Stream>{}, index = LetterIndex{}](const Entry& entry,
+                                                                          bool repeated) mutable {
     const Stream origin = HandleAccess::stream(group.attachment);
-    if (!target || target->gone()) target = open_dead_letters(origin, *group.attachment);
+    if (!target || target->gone()) {
+      target = open_dead_letters(origin, *group.attachment);
+      index = {};
+    }
     const std::string id = entry.id().str();
     const std::string deliveries = std::to_string(entry.deliveries());
     std::vector<Field> fields{{dead_letter::stream_field, origin.name()},
@@ -75,7 +95,7 @@ DeadLetterSink dead_letter_sink(const GroupHandle& group) {
                               {dead_letter::deliveries_field, deliveries}};
     for (const Field& field : entry) fields.push_back(field);
 
-    if (!repeated || !has_letter(*target, fields, entry.id()))
+    if (!repeated || !index.has_letter(*target, group.key.name, fields, entry.id()))
       append_letter(*target, fields, group, id);
     target->sync();
   };

@@ -104,7 +104,7 @@ class Opener {
   /// Null if another process published a region first.
   std::shared_ptr<Attachment> build(const Snapshot& snapshot, std::uint64_t predecessor) {
     Charter charter{};
-    charter.settings = snapshot.facts.settings;
+    charter.settings = charter.chosen = snapshot.facts.settings;
     charter.instance = random_number();
     charter.predecessor = predecessor;
     charter.identity = snapshot.facts.identity;
@@ -112,16 +112,33 @@ class Opener {
     if (paths_.data.size() >= charter.data_path.size())
       fail(name_, Errc::invalid_argument, "its data directory's path is too long");
     paths_.data.copy(charter.data_path.data(), paths_.data.size());
-    std::unique_ptr<Region> region = Region::draft(name_, paths_.region, charter);
-    if (options_.prefault) region->prefault();
-    if (region->durable()) {
+    const std::shared_ptr<Attachment> attachment = draft(charter, snapshot);
+    const Region& region = attachment->region();
+    if (options_.prefault) region.prefault();
+    if (region.durable()) {
       make_directory(parent_of(paths_.data), charter.settings);
-      region->header().checkpoint.data_parent.store(directory_identity(parent_of(paths_.data)),
-                                                    std::memory_order_relaxed);
+      region.header().checkpoint.data_parent.store(directory_identity(parent_of(paths_.data)),
+                                                   std::memory_order_relaxed);
     }
-    auto attachment = std::make_shared<Attachment>(std::move(region), options_, disks_);
-    restore(*Attachment::Lease(*attachment), snapshot);
-    return attachment->region().publish() ? attachment : nullptr;
+    return region.publish() ? attachment : nullptr;
+  }
+
+  /// A snapshot is of no single moment, so it can hold more than the heap ever did at once.
+  std::shared_ptr<Attachment> draft(Charter charter, const Snapshot& snapshot) {
+    for (;;) {
+      auto attachment = std::make_shared<Attachment>(Region::draft(name_, paths_.region, charter),
+                                                     options_, disks_);
+      try {
+        restore(*Attachment::Lease(*attachment), snapshot);
+        return attachment;
+      } catch (const Error& error) {
+        if (error.code() != Errc::limit) throw;
+      }
+      const std::uint64_t more = charter.settings.state_memory / 4;
+      charter.settings.state_memory += more;
+      // A larger region has more journals, which must not come out of the log.
+      charter.settings.memory += more + more / 2;
+    }
   }
 
   std::shared_ptr<Attachment> try_to_rebuild(const DataDir& directory) {
@@ -192,7 +209,7 @@ class Opener {
     }
     if (options_.create == Create::exclusive && !created)
       fail(name_, Errc::exists, "it exists already");
-    check_agreement(name_, options_, region.charter().settings, session->read(limits_root));
+    check_agreement(name_, options_, region.charter().chosen, session->read(limits_root));
     sweep_groups(*session);
     if (options_.prefault && !created) region.prefault();
     return true;

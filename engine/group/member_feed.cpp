@@ -125,8 +125,11 @@ void MemberFeed::move_dead_letter(const Run& row) {
   Loan loan;
   fetch_rows(session(), {&row, 1}, true, loan);
   const Entry& entry = loan.entries().front();
+  // A power loss may have kept a letter, and taken all record of its move.
+  const Position recovered_to{
+      session().region().header().checkpoint.recovered_to.load(std::memory_order_relaxed)};
   try {
-    if (!entry.deleted()) dead_letters_(entry, row.moving);
+    if (!entry.deleted()) dead_letters_(entry, row.moving || row.first_position() < recovered_to);
   } catch (const Error&) {
     settle(loan.entries(), {Settlement::Kind::nack, retry_after});
     throw;

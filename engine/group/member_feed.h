@@ -14,7 +14,7 @@
 namespace shmstream::engine {
 
 /// Stores an entry safely in the dead-letter stream, once however often it is called, or throws.
-/// `repeated` says that an earlier move of it was begun.
+/// `repeated` says that an earlier move of it may have been begun.
 using DeadLetterSink = std::function<void(const Entry&, bool repeated)>;
 
 /// The engine of a Consumer.

@@ -21,9 +21,7 @@ void refile(Transaction& tx, Tree& tree, Ref<Page> page, Stamp& filed, Stamp sta
 
 OpenPage::OpenPage(Transaction& tx, Ref<PendingList> list, Ref<Page> page)
     : tx_(tx), list_(list), ref_(page) {
-  RunReader reader(tx, tx.get(page));
-  runs_.resize(reader.left());
-  if (!std::ranges::all_of(runs_, [&](Run& run) { return reader.next(run); })) runs_.clear();
+  RunReader(tx, tx.get(page)).read_all(runs_);
 }
 
 OpenPage::OpenPage(Transaction& tx, Ref<PendingList> list, Id floor)
@@ -35,6 +33,15 @@ OpenPage::OpenPage(Transaction& tx, Ref<PendingList> list, Id floor)
 
 void OpenPage::create_first(Transaction& tx, Ref<PendingList> list) {
   OpenPage(tx, list, Id::min()).save();
+}
+
+void OpenPage::restore(Transaction& tx, Ref<PendingList> list, const Runs& runs) {
+  const PendingList before = tx.get(list);
+  OpenPage page = before.size == 0 ? OpenPage(tx, list, before.last)
+                                   : OpenPage(tx, list, runs.front().first_id());
+  for (const Run& run : runs) page.insert(page.runs_.size(), run);
+  page.change_ = Change::replaced;
+  page.save();
 }
 
 std::size_t OpenPage::place_of(Id id) const {

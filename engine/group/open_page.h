@@ -14,6 +14,8 @@ class OpenPage {
  public:
   /// Gives a new list its first page.
   static void create_first(Transaction& tx, Ref<PendingList> list);
+  /// Makes a page of `runs`, which lie above all the list's rows.
+  static void restore(Transaction& tx, Ref<PendingList> list, const Runs& runs);
 
   OpenPage(Transaction& tx, Ref<PendingList> list, Ref<Page> page);
 

@@ -79,7 +79,7 @@ Packed pack(Id floor, std::span<const Run> runs, std::size_t most_bytes, PageByt
 }
 
 RunReader::RunReader(Transaction& tx, const Page& page)
-    : tx_(tx),
+    : tx_(&tx),
       floor_(page.floor),
       owned_{.ms = floor_.ms, .seq = floor_.seq},
       released_{.ms = floor_.ms, .seq = floor_.seq} {
@@ -92,6 +92,21 @@ RunReader::RunReader(Transaction& tx, const Page& page)
   std::memset(&bytes_[end_], 0, bytes_.size() - Page::max_bytes);
   tx.require(end_ != 0 && bytes_[0] <= Page::max_runs, "a page of pending rows is malformed");
   left_ = tx.doomed() ? 0 : bytes_[0];
+}
+
+RunReader::RunReader(Id floor, std::span<const std::uint8_t> bytes)
+    : end_(bytes.size()),
+      floor_(floor),
+      owned_{.ms = floor.ms, .seq = floor.seq},
+      released_(owned_),
+      bytes_{} {
+  std::ranges::copy(bytes, bytes_.begin());
+  left_ = bytes_[0] <= Page::max_runs ? bytes_[0] : 0;
+}
+
+void RunReader::read_all(Runs& runs) {
+  runs.resize(left_);
+  if (!std::ranges::all_of(runs, [&](Run& run) { return next(run); })) runs.clear();
 }
 
 bool RunReader::next(Run& run) {
@@ -121,7 +136,7 @@ bool RunReader::next(Run& run) {
   // Every walk over the rows relies on this to move forward.
   const bool sound = at_ <= end_ && run.well_formed() && run.first_id() >= floor_ &&
                      (--left_ == 0 || run.last_id() != Id::max());
-  tx_.require(sound, "a run of pending rows is malformed");
+  if (!sound && tx_ != nullptr) tx_->require(false, "a run of pending rows is malformed");
   floor_ = run.last_id().next();
   return sound;
 }

@@ -37,11 +37,15 @@ Packed pack(Id floor, std::span<const Run> runs, std::size_t most_bytes, PageByt
 class RunReader {
  public:
   RunReader(Transaction& tx, const Page& page);
+  /// For no more than a page's bytes from outside the heap. Damage only ends the reading.
+  RunReader(Id floor, std::span<const std::uint8_t> bytes);
 
   /// How many runs are still to come.
   [[nodiscard]] std::size_t left() const { return left_; }
   /// False after the last.
   bool next(Run& run);
+  /// Leaves `runs` empty if one is malformed.
+  void read_all(Runs& runs);
 
   /// The numbers of the last run of a kind.
   struct Fields {
@@ -57,7 +61,7 @@ class RunReader {
   };
 
  private:
-  Transaction& tx_;
+  Transaction* tx_ = nullptr;
   std::size_t left_ = 0;
   std::size_t at_ = 1;
   std::size_t end_ = 0;

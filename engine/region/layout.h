@@ -43,6 +43,8 @@ struct Charter {
   std::array<char, 12> magic;
   std::uint32_t version;
   Settings settings;
+  /// The stream's own. A region that was rebuilt for a state too large for them has more memory.
+  Settings chosen;
   /// Random. The data directory's marker names the one region that may write to it.
   std::uint64_t instance;
   /// The instance whose data this region was rebuilt from, or zero.
@@ -73,6 +75,8 @@ struct CheckpointControl {
   std::atomic<std::uint64_t> id_ceiling;
   /// Set by recovery: no ID is generated below this millisecond.
   std::atomic<std::uint64_t> id_floor;
+  /// Set by recovery: the entries below this position are from an earlier region.
+  std::atomic<std::uint64_t> recovered_to;
   /// How many of the log's blocks the disk has no room for.
   std::atomic<std::uint32_t> disk_shortage;
   std::atomic<std::uint32_t> io_method;
@@ -110,7 +114,7 @@ struct Header {
 };
 
 inline constexpr std::size_t header_bytes = 2 * shm::page;
-static_assert(sizeof(Settings) == 32 && sizeof(Charter) == 2136 && sizeof(Header) == 7104);
+static_assert(sizeof(Settings) == 32 && sizeof(Charter) == 2168 && sizeof(Header) == 7104);
 
 struct Geometry {
   static constexpr std::uint32_t min_blocks = 128;

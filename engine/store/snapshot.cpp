@@ -12,20 +12,36 @@
 namespace shmstream::engine {
 namespace {
 
-/// From the digest of a member's name to its place among those saved.
+/// From the digest of a member's name to its number among those saved.
 using MemberIndex = std::map<shm::Key, std::uint32_t>;
 
-SavedRun save_run(Transaction& tx, const Run& run, const MemberIndex& index_of) {
-  SavedRun saved{run.last, run.position, run.mask, run.stamp, SavedRun::no_owner, run.deliveries};
-  if (!run.owner) return saved;
-  if (const auto owner = index_of.find(tx.get(tx.get(run.owner).name).key());
-      owner != index_of.end()) {
-    saved.owner = owner->second;
-  } else {
-    // A member that is newer than the index leaves its rows ownerless, and so due.
-    saved.stamp = Stamp::at(0, run.stamp.order());
-  }
-  return saved;
+Run save_run(Transaction& tx, Run run, const MemberIndex& index_of) {
+  if (!run.owner) return run;
+  const auto owner = index_of.find(tx.get(tx.get(run.owner).name).key());
+  run.owner = {owner != index_of.end() ? owner->second : 0};
+  // A member that is newer than the index leaves its rows ownerless, and so due.
+  if (!run.owner) run.stamp = Stamp::at(0, run.stamp.order());
+  return run;
+}
+
+/// In the order of their records, so that the differences between owners stay small.
+std::vector<SavedMember> capture_members(Session& session, const GroupKey& key) {
+  using Listed = std::pair<std::uint32_t, SavedMember>;
+  std::vector<Listed> listed = collect<Listed>(
+      session,
+      [&](Transaction& tx) {
+        return GroupState(tx, session.region(), key).details().members.names;
+      },
+      [](Transaction& tx, Ref<shm::Name> name) {
+        const Member member = tx.get(Ref<Member>{tx.get(name).object});
+        const SavedMember::Facts facts{member.seen_ms, member.active_ms,
+                                       member.holder != shm::Presence::nobody ? 1U : 0U};
+        return Listed{member.self.index, {shm::Name::read(tx, name), facts}};
+      });
+  std::ranges::sort(listed, {}, &Listed::first);
+  std::vector<SavedMember> members(listed.size());
+  std::ranges::transform(listed, members.begin(), &Listed::second);
+  return members;
 }
 
 /// The cursor is read first. A row below it that is missing from the later scan has been acked.
@@ -39,30 +55,23 @@ SavedGroup capture_group(Session& session, const GroupKey& key) {
                              group.pending().order,  details.redeliver_after_ms,
                              details.max_deliveries, details.ahead};
   });
-  saved.members = collect<SavedMember>(
-      session, [&](Transaction& tx) { return GroupState(tx, region, key).details().members.names; },
-      [](Transaction& tx, Ref<shm::Name> name) {
-        const Member member = tx.get(Ref<Member>{tx.get(name).object});
-        return SavedMember{
-            shm::Name::read(tx, name),
-            {member.seen_ms, member.active_ms, member.holder != shm::Presence::nobody ? 1U : 0U}};
-      });
+  saved.members = capture_members(session, key);
   MemberIndex index_of;
   for (const SavedMember& member : saved.members) {
     index_of.emplace(shm::Digest::of(member.name).key(),
-                     static_cast<std::uint32_t>(index_of.size()));
+                     static_cast<std::uint32_t>(index_of.size() + 1));
   }
 
   // The scan goes by ID: rows move between runs and pages as they are claimed, but keep their IDs.
   Id from = Id::min();
   do {
-    const std::size_t count = saved.runs.size();
-    session.transact([&](Transaction& tx) {
-      saved.runs.resize(count);
-      for (const Run& run : GroupState(tx, region, key).rows().page_from(from))
-        saved.runs.push_back(save_run(tx, run.tight(), index_of));
+    const Runs runs = session.transact([&](Transaction& tx) {
+      Runs page = GroupState(tx, region, key).rows().page_from(from);
+      for (Run& run : page) run = save_run(tx, run.tight(), index_of);
+      return page;
     });
-    from = saved.runs.size() == count ? Id::min() : saved.runs.back().last.next();
+    save_page(saved.rows, {runs.data(), runs.size()});
+    from = runs.empty() ? Id::min() : runs.back().last.next();
   } while (from != Id::min());
   return saved;
 }
@@ -86,7 +95,7 @@ void restore_group(Session& session, const SavedGroup& saved) {
     tx.edit(tx.get(added).pending).order = saved.facts.order;
     return added;
   });
-  std::vector<Ref<Member>> members;
+  std::vector<Ref<Member>> members(1);
   for (const SavedMember& member : saved.members) {
     const Caller caller(region, member.name,
                         member.facts.tied != 0 ? shm::Presence::departed : shm::Presence::nobody);
@@ -96,15 +105,10 @@ void restore_group(Session& session, const SavedGroup& saved) {
       return added;
     }));
   }
-  for (const SavedRun& run : saved.runs) {
-    const Ref<Member> owner = run.owner < members.size() ? members[run.owner] : Ref<Member>{};
-    change([&](Transaction& tx) {
-      const Run rows{run.last, run.position, run.mask, run.stamp, owner, run.deliveries};
-      GroupState(tx, region, ref).rows().edit_page_at(rows.first_id(), [&](OpenPage& page) {
-        page.put(rows);
-      });
-    });
-  }
+  each_saved_page(saved.rows, [&](Runs& runs) {
+    for (Run& run : runs) run.owner = members[run.owner.index];
+    change([&](Transaction& tx) { OpenPage::restore(tx, tx.get(ref).pending, runs); });
+  });
 }
 
 }  // namespace
@@ -114,7 +118,7 @@ Snapshot capture(Session& session) {
   Snapshot snapshot;
   Snapshot::Facts& facts = snapshot.facts;
   facts.identity = region.charter().identity;
-  facts.settings = region.charter().settings;
+  facts.settings = region.charter().chosen;
   facts.id_floor = region.header().checkpoint.id_floor.load(std::memory_order_relaxed);
   facts.dedup = save_keys(session, snapshot.keys);
   // Tombstones are read before the head, which may swallow them. The head is read before the
@@ -141,6 +145,8 @@ Snapshot capture(Session& session) {
 void restore(Session& session, const Snapshot& snapshot) {
   const Snapshot::Facts& facts = snapshot.facts;
   session.region().header().checkpoint.id_floor.store(facts.id_floor, std::memory_order_relaxed);
+  session.region().header().checkpoint.recovered_to.store(ordinal(facts.mark),
+                                                          std::memory_order_relaxed);
   session.transact([&](Transaction& tx) {
     tx.edit(limits_root) = facts.limits;
     tx.edit(history_root) = facts.history;
@@ -158,6 +164,9 @@ void restore(Session& session, const Snapshot& snapshot) {
   for (const Tombstone& grave : snapshot.tombstones) bury_all(session, grave);
   restore_keys(session, facts.dedup, snapshot.keys);
   for (const SavedGroup& group : snapshot.groups) restore_group(session, group);
+  constexpr std::uint32_t working_records = 64;
+  if (!session.transact([](Transaction& tx) { return tx.can_allocate(working_records); }))
+    session.region().exhausted(false);
 }
 
 }  // namespace shmstream::engine

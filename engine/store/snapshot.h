@@ -13,6 +13,7 @@
 #include "engine/group/records.h"
 #include "engine/log/dedup.h"
 #include "engine/store/files.h"
+#include "engine/store/saved_rows.h"
 
 namespace shmstream::engine {
 
@@ -28,18 +29,6 @@ struct SavedMember {
   Facts facts;
 };
 
-struct SavedRun {
-  static constexpr std::uint32_t no_owner = ~std::uint32_t{0};
-
-  Id last;
-  Position position;
-  std::uint64_t mask;
-  Stamp stamp;
-  /// An index into the group's members.
-  std::uint32_t owner;
-  std::uint32_t deliveries;
-};
-
 struct SavedGroup {
   struct Facts {
     GroupCursor cursor;
@@ -53,7 +42,7 @@ struct SavedGroup {
   std::string name;
   Facts facts;
   std::vector<SavedMember> members;
-  std::vector<SavedRun> runs;
+  SavedRows rows;
 };
 
 struct Snapshot {
@@ -82,14 +71,14 @@ struct Snapshot {
 };
 
 static_assert(sizeof(Snapshot::Facts) == 200 && sizeof(SavedGroup::Facts) == 72 &&
-              sizeof(SavedRun) == 48 && sizeof(SavedMember::Facts) == 24 &&
-              sizeof(Tombstone) == 16 && sizeof(KnownKey) == 48);
+              sizeof(SavedMember::Facts) == 24 && sizeof(Tombstone) == 16 &&
+              sizeof(KnownKey) == 48);
 
 /// Reads all but the mark and the files from a live stream. It is no single moment's state: the
 /// order of reading makes sure that what recovery makes of it may deliver again, but never skips.
 Snapshot capture(Session& session);
 
-/// Fills a new region's heap.
+/// Fills a new region's heap. Throws Errc::limit if that leaves no room for a consumer to start.
 void restore(Session& session, const Snapshot& snapshot);
 
 }  // namespace shmstream::engine

@@ -82,7 +82,7 @@ void transcribe(Codec& codec, Snapshot& snapshot) {
       values(member.name);
       value(member.facts);
     }
-    values(group.runs);
+    values(group.rows);
   }
 }
 
@@ -90,14 +90,14 @@ void transcribe(Codec& codec, Snapshot& snapshot) {
 bool is_coherent(const Snapshot& snapshot) {
   const Snapshot::Facts& facts = snapshot.facts;
   const auto within = [&](Position position) { return position <= facts.mark; };
-  const auto good_run = [&](const SavedRun& run) {
-    return Run{run.last, run.position, run.mask, {}, {}, 0}.well_formed() &&
-           run.stamp.ms() <= Stamp::max_ms &&
-           within(Position{ordinal(run.position) & ~Run::no_entry});
-  };
   const auto good_group = [&](const SavedGroup& group) {
-    return group.name.size() <= limits::member_name && within(group.facts.cursor.position) &&
-           std::ranges::all_of(group.runs, good_run);
+    const auto good_run = [&](const Run& run) {
+      return run.owner.index <= group.members.size() &&
+             within(Position{ordinal(run.position) & ~Run::no_entry});
+    };
+    bool good = group.name.size() <= limits::member_name && within(group.facts.cursor.position);
+    const auto check = [&](const Runs& runs) { good &= std::ranges::all_of(runs, good_run); };
+    return each_saved_page(group.rows, check) && good;
   };
   const auto good_grave = [&](const Tombstone& grave) {
     return grave.begin < grave.end && within(grave.end);

@@ -89,7 +89,7 @@ BUGS = {
     "doubled-dead-letter": Bug(
         "engine/api/dead_letters.cpp",
         {
-            "if (!repeated || !has_letter(": "if (!repeated || has_letter(",
+            "!repeated || !index.has_letter(": "!repeated || index.has_letter(",
             "!letter.duplicate || !letters.range(": "!letter.duplicate || letters.range(",
         },
         stepping("dead_letter", 10),

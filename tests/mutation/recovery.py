@@ -32,7 +32,7 @@ BRANCHES = {
     ),
     "finishing a group's destruction": ("engine/group/delivery.cpp", "if (!sweep_step("),
     "dismissing a dead member": ("engine/group/member_watch.cpp", "dismiss(session, member);"),
-    "repeating a dead letter's move": ("engine/api/dead_letters.cpp", "same_letter)) return true;"),
+    "repeating a dead letter's move": ("engine/api/dead_letters.cpp", "letter = letters.range("),
     "deposing a checkpointer": ("engine/store/checkpointer.cpp", "if (alive) patience_"),
     "stepping down when deposed": (
         "engine/store/checkpointer.cpp",
