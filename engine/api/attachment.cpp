@@ -1,6 +1,7 @@
 #include "engine/api/attachment.h"
 
 #include "engine/group/groups.h"
+#include "engine/group/hidden_entries.h"
 #include "engine/store/durability.h"
 #include "engine/store/file_archive.h"
 #include "engine/store/id_ceiling.h"
@@ -80,6 +81,10 @@ Position Attachment::consumed_to(Transaction& tx, Position wanted) const {
 }
 
 std::string Attachment::blame_group(Session& session) const { return engine::blame_group(session); }
+
+void Attachment::pass_hidden_entries(Session& session) const {
+  engine::pass_hidden_entries(session);
+}
 
 std::unique_ptr<Archive> Attachment::open_archive() {
   return std::make_unique<FileArchive>(*region_, directory());

@@ -69,6 +69,7 @@ class Attachment final : public Host {
   shm::Presence presence() override { return process().presence; }
   Position consumed_to(Transaction& tx, Position wanted) const override;
   std::string blame_group(Session& session) const override;
+  void pass_hidden_entries(Session& session) const override;
   std::unique_ptr<Archive> open_archive() override;
   void note_change() override;
   void hurry(Position position, bool again) override;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "engine/group/hidden_entries.h"
 #include "engine/log/collect.h"
 #include "engine/log/release.h"
 #include "engine/log/seeking.h"
@@ -26,6 +27,7 @@ Ref<GroupRecord> add_group(Transaction& tx, std::string_view name, std::uint64_t
                            GroupCursor cursor, const GroupDetails& details) {
   const Ref<GroupRecord> ref =
       tx.create(GroupRecord{uid, cursor, PendingRows::create(tx), tx.create(details), {}, {}});
+  tx.edit(groups_root).any_ahead |= details.ahead;
   tx.edit(ref).name = tx.edit(groups_root).directory.insert(tx, name, ref);
   return ref;
 }
@@ -45,7 +47,7 @@ OpenedGroup open_group(Session& session, std::string_view name, From from,
   const Tail start = resolve(session, from);
   details.ahead = from.skip > top ? 1 : 0;
   const std::uint64_t uid = random_number();
-  return session.transact([&](Transaction& tx) -> OpenedGroup {
+  OpenedGroup opened = session.transact([&](Transaction& tx) -> OpenedGroup {
     const auto directory = tx.get(groups_root).directory;
     if (const Ref<GroupRecord> ref = directory.find(tx, shm::Digest::of(name))) {
       return {{ref, tx.get(ref).uid, std::string{name}}, false};
@@ -57,6 +59,8 @@ OpenedGroup open_group(Session& session, std::string_view name, From from,
     const GroupCursor cursor{std::max(start.position, tx.get(bounds_root).head), start.top};
     return {{add_group(tx, name, uid, cursor, details), uid, std::string{name}}, true};
   });
+  if (details.ahead != 0) pass_hidden_entries(session);
+  return opened;
 }
 
 std::optional<GroupKey> find_group(Session& session, std::string_view name) {
@@ -136,9 +140,10 @@ void seek_group(Session& session, const GroupKey& key, From from, bool only_forw
     const GroupState group(tx, session.region(), key);
     if (only_forwards && start.top <= group.record().cursor.last_id) return;
     group.edit_cursor() = {std::max(start.position, tx.get(bounds_root).head), start.top};
-    group.edit_details().ahead = from.skip > top ? 1 : 0;
+    tx.edit(groups_root).any_ahead |= group.edit_details().ahead = from.skip > top ? 1 : 0;
     count_event(tx);
   });
+  if (from.skip > top) pass_hidden_entries(session);
   session.announce();
   release_consumed(session);
 }

@@ -96,7 +96,7 @@ struct GroupDetails {
   std::uint32_t max_deliveries;
   shm::Directory<Member> members;
   std::uint32_t tied_members;
-  /// 1 if the cursor's ID has been set above the top, so that entries may land below it.
+  /// 1 if the cursor's ID has been set above the top, until it is past all that land below that.
   std::uint32_t ahead;
 };
 
@@ -123,6 +123,8 @@ struct Groups {
   shm::RadixTree<Member, &Member::tie_key> tied;
   /// Groups whose rows and members have yet to be freed. Anyone may finish that.
   Ref<GroupRecord> destroyed;
+  /// 1 if any group may be `ahead`.
+  std::uint32_t any_ahead;
 };
 
 static_assert(sizeof(Page) == 48 && sizeof(Member) == 48 && sizeof(PendingList) == 40 &&

@@ -39,6 +39,8 @@ class Host {
   virtual Position consumed_to(shm::Transaction& tx, Position wanted) const = 0;
   /// Names the group that consumed_to() is waiting for, and the remedy.
   virtual std::string blame_group(Session& session) const = 0;
+  /// Before entries are dropped: moves the groups past those that their cursors hide.
+  virtual void pass_hidden_entries(Session& session) const = 0;
 
   // These are called for a durable stream only.
 

@@ -57,7 +57,9 @@ TrimGoal::TrimGoal(Session& session, const Trim& trim)
     : tail_(session.tail().position),
       end_(trim.min_id ? std::min(session.locate(*trim.min_id).position, tail_) : tail_),
       keep_(trim.max_len.value_or(0)),
-      limit_(trim.limit) {}
+      limit_(trim.limit) {
+  session.host().pass_hidden_entries(session);
+}
 
 std::uint64_t TrimGoal::quota(Transaction& tx, std::uint64_t removed) const {
   const std::uint64_t length = count_live(tx, {}, tail_);
@@ -77,12 +79,15 @@ std::uint64_t trim_head(Session& session, const Trim& trim) {
 }
 
 void trim_head_to(Session& session, const std::function<Position(Transaction&)>& target) {
+  session.host().pass_hidden_entries(session);
   while (!session.transact([&](Transaction& tx) { return advance_head(tx, target(tx)).arrived; })) {
   }
   release_trimmed(session);
 }
 
 void enforce_limits(Session& session) {
+  // A producer comes by here before it overwrites the oldest segment.
+  if (session.region().retain() == Retain::latest) session.host().pass_hidden_entries(session);
   const StoredLimits limits = session.read(limits_root);
   if (limits.max_len != 0) trim_head(session, {.max_len = limits.max_len});
   if (const std::uint64_t now = session.now_ms();

@@ -1,6 +1,6 @@
 #pragma once
 
-// Moving the head. Nothing here looks at groups.
+// Moving the head. No group holds it back here.
 
 #include <shmstream/stream.h>
 

@@ -150,6 +150,8 @@ Tail Tenure::flush() {
     const std::uint64_t size_before = writer_.span() ? writer_.span()->bytes : 0;
     const FileSpan span = writer_.write(mark, std::min(bytes_per_sync, file_limit), hurried(),
                                         [this] { offer_room(); });
+    // Once these entries are durable, `latest` may overwrite them.
+    session_.host().pass_hidden_entries(session_);
     publish([&](Transaction& tx, Mark& published) {
       extend_files(tx, span);
       published.position = span.end;

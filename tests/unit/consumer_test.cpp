@@ -184,6 +184,39 @@ TEST_P(Consuming, MoreCursorsMayLieInTheFutureThanOneTransactionCanMove) {
   for (const Group& each : consumed.groups()) ASSERT_EQ(each.info().missed, 0U);
 }
 
+TEST_P(Consuming, WhatACursorInTheFutureHidesIsNeverMissed) {
+  for (const RefPolicy policy : {RefPolicy::keep, RefPolicy::remove}) {
+    const Stream trimmed = open({}, std::to_string(static_cast<int>(policy)));
+    const Group ahead = trimmed.group("g");
+    ahead.seek(From::after({10, 0}));
+    Producer producer = trimmed.producer();
+    for (std::uint64_t ms = 1; ms <= 20; ++ms) {
+      producer.append(numbered(ms), Id{ms, 0});
+      if (ms == 4) trimmed.trim({.max_len = 0, .policy = policy});
+    }
+    trimmed.trim({.max_len = 7, .policy = policy});
+    EXPECT_EQ(ahead.info().missed, 3U);
+    Consumer consumer = ahead.consumer("c", {.on_gap = OnGap::report});
+    EXPECT_EQ(consumer.try_read(100).missed(), 3U);
+    EXPECT_EQ(numbers_of(consumer.try_read(100)), count_up(14, 21));
+    EXPECT_EQ(ahead.info().missed, 3U);
+  }
+}
+
+TEST_P(Consuming, NorWhenItIsOverwritten) {
+  constexpr std::uint64_t hidden = 1001;
+  constexpr std::uint64_t shown = 3000;
+  const Stream latest = open({.retain = Retain::latest}, "latest");
+  const Group ahead = latest.create_group("g", From::after({hidden, 0}));
+  Producer producer = latest.producer();
+  for (std::uint64_t ms = 1; ms <= hidden + shown; ++ms)
+    producer.append(numbered(ms, 1000), Id{ms, 0});
+  Consumer consumer = ahead.consumer("c", {.on_gap = OnGap::report});
+  const std::uint64_t missed = consumer.try_read(1).missed();
+  EXPECT_EQ(missed + drain(consumer).size(), shown);
+  EXPECT_EQ(ahead.info().missed, missed);
+}
+
 TEST_P(Consuming, GroupsAreMadeFoundListedAndDestroyed) {
   append_numbered(stream, 0, 4);
   const GroupSettings settings{5s, 3};
