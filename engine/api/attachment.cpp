@@ -122,9 +122,7 @@ void Attachment::hurry(Position position, bool again) {
 
 bool Attachment::being_written() const {
   return directory_ && with_system_errors(region_->name(), [&] {
-           const shm::Descriptor marker =
-               directory_->open_file(marker_name(region_->charter().instance));
-           return marker && shm::LifeLock::held(marker, 0);
+           return MarkerLock::held_for(*directory_, region_->charter().instance);
          });
 }
 

@@ -5,6 +5,7 @@
 
 #include "engine/log/rollover.h"
 #include "engine/region/paths.h"
+#include "engine/store/marker.h"
 #include "engine/store/state_file.h"
 
 namespace shmstream::engine {
@@ -27,14 +28,70 @@ std::optional<DataDir> reach(const std::string& path) {
 /// Whether this is the process that built the region.
 bool is_builder(const Session& session) { return session.presence() == shm::Presence::first; }
 
-void fill_data_directory(Session& session, const DataDir& directory, Disk& disk) {
+bool holds_own_stream(const Region& region, const DataDir& directory) {
+  const std::optional<Snapshot> saved = read_state(region.name(), directory).snapshot;
+  return saved && saved->facts.identity == region.charter().identity;
+}
+
+/// The first answer counts, as a late opener sees what the region's own writers have done since.
+bool decide(const Region& region, Binding answer) {
+  Binding before = Binding::undecided;
+  return region.header().checkpoint.binding.compare_exchange_strong(before, answer,
+                                                                    std::memory_order_seq_cst) ||
+         before == answer;
+}
+
+void take_marker(const Charter& charter, const DataDir& directory, Disk& disk) {
+  const std::string mine = marker_name(charter.instance);
+  if (directory.has(mine) || MarkerLock::held_against(directory, charter.instance)) return;
+  const Listing listing = directory.list();
+  if (charter.predecessor != 0) {
+    disk.rename(directory.descriptor(), marker_name(charter.predecessor), mine);
+  } else if (listing.markers.empty()) {
+    directory.create(disk, mine, charter.settings);
+  } else if (!listing.holds_stream()) {
+    disk.rename(directory.descriptor(), marker_name(listing.markers.front()), mine);
+  }
+}
+
+void write_first_state(Session& session, const DataDir& directory, Disk& disk) {
   const Charter& charter = session.region().charter();
+  Snapshot empty;
+  empty.facts.identity = charter.identity;
+  empty.facts.settings = charter.settings;
+  empty.facts.limits = session.read(limits_root);
+  empty.facts.dedup.scanned_to = Position::end_of_time;
+  write_state(disk, directory, 0, empty);
+}
+
+/// Makes the directory the region's, by the rules in marker.h. False if it has to give way.
+bool claim(Session& session, const DataDir& directory, Disk& disk) {
+  const Region& region = session.region();
+  const Charter& charter = region.charter();
+  take_marker(charter, directory, disk);
+  const MarkerLock lock(directory, charter.instance);
+  if (!lock || MarkerLock::held_by_another(directory, charter.instance, charter.instance))
+    return false;
+  const Listing listing = directory.list();
+  if (listing.markers != std::vector{charter.instance}) {
+    if (decide(region, Binding::refused))
+      disk.unlink(directory.descriptor(), marker_name(charter.instance));
+    return false;
+  }
+  if (charter.source != 0) {
+    if (fingerprint(directory) != charter.source) return false;
+  } else if (!listing.holds_stream()) {
+    write_first_state(session, directory, disk);
+  } else if (!holds_own_stream(region, directory)) {
+    return false;
+  }
+  disk.sync_directory(directory.descriptor());
+  return true;
+}
+
+void fill_data_directory(Session& session, const DataDir& directory, Disk& disk) {
   // If it is removed after this, so is the directory that was just opened, and nothing lands in it.
   if (session.read(bounds_root).fate != Fate::open) return;
-  const Listing listing = directory.list();
-  if (listing.holds_stream() && !listing.markers.empty() &&
-      !directory.has(marker_name(charter.instance)))
-    return;
   // Its name, and those of the parents that were made for it, are durable before it holds a stream.
   for (std::string parent = directory.path(); parent != parent_of(parent);) {
     parent = parent_of(parent);
@@ -43,19 +100,7 @@ void fill_data_directory(Session& session, const DataDir& directory, Disk& disk)
       disk.sync_directory(above->descriptor());
     }
   }
-  for (const std::uint64_t other : listing.markers) {
-    if (other != charter.instance) disk.unlink(directory.descriptor(), marker_name(other));
-  }
-  directory.create(disk, marker_name(charter.instance), charter.settings);
-  if (!listing.holds_stream()) {
-    Snapshot empty;
-    empty.facts.identity = charter.identity;
-    empty.facts.settings = charter.settings;
-    empty.facts.limits = session.read(limits_root);
-    empty.facts.dedup.scanned_to = Position::end_of_time;
-    write_state(disk, directory, 0, empty);
-  }
-  disk.sync_directory(directory.descriptor());
+  decide(session.region(), claim(session, directory, disk) ? Binding::made : Binding::refused);
 }
 
 void make_data_directory(Session& session, const std::string& configured, Disk& disk) {
@@ -80,14 +125,15 @@ void make_data_directory(Session& session, const std::string& configured, Disk& 
   }
 }
 
-void take_over_directory(const Region& region, const std::string& configured, Disk& disk) {
-  const std::string mine = marker_name(region.charter().instance);
+void take_over_directory(Session& session, const std::string& configured, Disk& disk) {
+  const Region& region = session.region();
+  const Charter& charter = region.charter();
   for (const std::string& path : candidates(region, configured)) {
     const std::optional<DataDir> directory = reach(path);
-    if (directory &&
-        (disk.rename(directory->descriptor(), marker_name(region.charter().predecessor), mine) ||
-         directory->has(mine))) {
-      return disk.sync_directory(directory->descriptor());
+    if (directory && (directory->has(marker_name(charter.predecessor)) ||
+                      directory->has(marker_name(charter.instance)))) {
+      decide(region, claim(session, *directory, disk) ? Binding::made : Binding::refused);
+      return;
     }
   }
 }
@@ -98,40 +144,36 @@ void bind_directory(Attachment& attachment, Session& session, const std::string&
                     Disk& disk) {
   const Region& region = attachment.region();
   const Charter& charter = region.charter();
-  std::atomic<std::uint32_t>& ready = region.header().checkpoint.data_ready;
-  if (ready.load(std::memory_order_acquire) == 0) {
-    if (charter.predecessor != 0) {
-      take_over_directory(region, configured, disk);
-    } else {
-      make_data_directory(session, configured, disk);
-    }
-  }
+  const auto binding = [&] {
+    return region.header().checkpoint.binding.load(std::memory_order_seq_cst);
+  };
+  if (binding() == Binding::undecided) take_over_directory(session, configured, disk);
+  if (binding() == Binding::undecided && charter.predecessor == 0)
+    make_data_directory(session, configured, disk);
 
+  const bool made = binding() == Binding::made;
   std::optional<DataDir> other;
   for (const std::string& path : candidates(region, configured)) {
     std::optional<DataDir> directory = reach(path);
-    if (directory && directory->has(marker_name(charter.instance))) {
-      ready.store(1, std::memory_order_release);
+    if (made && directory && directory->has(marker_name(charter.instance)))
       return attachment.set_directory(std::move(*directory));
-    }
     if (directory && directory->list().holds_stream()) other = std::move(directory);
   }
   if (session.read(bounds_root).fate != Fate::open) return;
-  if (!other) {
+  if (!made) {
     // If not even its builder has found a directory, the data that it was built from is gone.
     const bool last_chance = is_builder(session) || !region.mapping().alive(shm::Presence::first);
-    if (last_chance && ready.load(std::memory_order_acquire) == 0)
-      close_log(session, Fate::orphaned);
+    if (other || last_chance) decide(region, Binding::refused);
+    if (binding() == Binding::refused) close_log(session, Fate::orphaned);
+    if (binding() == Binding::made) bind_directory(attachment, session, configured, disk);
     return;
   }
+  if (!other) return;
 
   // Another region was built from the same data. If this one has nothing more, it just gives way.
-  const std::optional<Snapshot> saved = read_state(region.name(), *other).snapshot;
-  const bool same_stream = saved && saved->facts.identity == charter.identity;
-  if (ready.load(std::memory_order_acquire) == 0 ||
-      (same_stream && session.tail().position == session.read(mark_root).position)) {
+  if (holds_own_stream(region, *other) &&
+      session.tail().position == session.read(mark_root).position)
     return close_log(session, Fate::orphaned);
-  }
   region.fail(
       Errc::mismatch,
       fmt::format("{} does not belong to the region {}, whose data was in {}; set "

@@ -1,7 +1,6 @@
 #pragma once
 
-// Ties a durable region to its data directory. The directory's marker names the one region that may
-// write there, and passes to a recovered region by a rename that only one can win.
+// Ties a durable region to its data directory. store/marker.h has the rules.
 
 #include <string>
 

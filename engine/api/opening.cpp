@@ -12,6 +12,7 @@
 #include "engine/log/rollover.h"
 #include "engine/region/paths.h"
 #include "engine/region/region_file.h"
+#include "engine/store/marker.h"
 #include "engine/store/recovery.h"
 
 namespace shmstream::engine {
@@ -61,7 +62,8 @@ class Opener {
         } else {
           if (directory) clear_remains(*directory);
           if (options_.create == Create::never) return nullptr;
-          attachment = build(Snapshot{facts_for(name_, options_), {}, {}, {}, {}}, 0);
+          if (directory && wait_for_writer(*directory)) continue;
+          attachment = build(Snapshot{facts_for(name_, options_), {}, {}, {}, {}}, 0, 0);
           created = true;
         }
       }
@@ -102,11 +104,13 @@ class Opener {
   }
 
   /// Null if another process published a region first.
-  std::shared_ptr<Attachment> build(const Snapshot& snapshot, std::uint64_t predecessor) {
+  std::shared_ptr<Attachment> build(const Snapshot& snapshot, std::uint64_t predecessor,
+                                    std::uint64_t source) {
     Charter charter{};
     charter.settings = charter.chosen = snapshot.facts.settings;
     charter.instance = random_number();
     charter.predecessor = predecessor;
+    charter.source = source;
     charter.identity = snapshot.facts.identity;
     charter.boot = this_boot();
     if (paths_.data.size() >= charter.data_path.size())
@@ -152,22 +156,27 @@ class Opener {
   }
 
   std::shared_ptr<Attachment> rebuild(const DataDir& directory) {
+    // Taken first: a writer that is gone by the time it is looked for has changed this, if
+    // anything.
+    const std::uint64_t source = fingerprint(directory);
     const std::vector<std::uint64_t> markers = directory.list().markers;
-    for (const std::uint64_t instance : markers) {
-      const shm::Descriptor marker = directory.open_file(marker_name(instance));
-      if (marker && !shm::LifeLock::held(marker, 0)) continue;
-      // Either a region has just been published, or an orphaned one is making its last checkpoint.
-      if (patience_.passed()) {
-        fail(name_, Errc::busy,
-             fmt::format("{} is being written from a region other than {}; set SHMSTREAM_DIR as "
-                         "that process has it, or end or resume that process",
-                         quote(directory.path()), quote(paths_.region)));
-      }
-      std::this_thread::sleep_for(2ms);
-      return nullptr;
-    }
+    if (wait_for_writer(directory)) return nullptr;
     const Snapshot snapshot = recover(name_, directory, *disk_);
-    return build(snapshot, markers.empty() ? 0 : markers.front());
+    return build(snapshot, markers.empty() ? 0 : markers.front(), source);
+  }
+
+  /// False if there is none.
+  bool wait_for_writer(const DataDir& directory) {
+    if (!MarkerLock::held_against(directory, 0)) return false;
+    // Either a region has just been published, or an orphaned one is making its last checkpoint.
+    if (patience_.passed()) {
+      fail(name_, Errc::busy,
+           fmt::format("{} is being written from a region other than {}; set SHMSTREAM_DIR as "
+                       "that process has it, or end or resume that process",
+                       quote(directory.path()), quote(paths_.region)));
+    }
+    std::this_thread::sleep_for(2ms);
+    return true;
   }
 
   void clear_remains(const DataDir& directory) {
@@ -194,7 +203,8 @@ class Opener {
         bind_directory(attachment, *session, paths_.data, *disk_);
       } catch (...) {
         // A stream that could not be made must not be left half there.
-        if (created && region.header().checkpoint.data_ready.load(std::memory_order_acquire) == 0) {
+        if (created && region.header().checkpoint.binding.load(std::memory_order_seq_cst) ==
+                           Binding::undecided) {
           close_log(*session, Fate::removed);
           finish_removal(attachment);
         }

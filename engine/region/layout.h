@@ -49,6 +49,8 @@ struct Charter {
   std::uint64_t instance;
   /// The instance whose data this region was rebuilt from, or zero.
   std::uint64_t predecessor;
+  /// The fingerprint of the files that it was rebuilt from, or zero.
+  std::uint64_t source;
   /// Random, and the same in every instance of the stream. Every block on disk carries it.
   std::uint64_t identity;
   /// A hash of the kernel's boot ID.
@@ -59,14 +61,16 @@ struct Charter {
   [[nodiscard]] std::uint64_t compute_checksum() const;
 };
 
+/// Whether the region has got its data directory. It is decided once.
+enum class Binding : std::uint32_t { undecided, made, refused };
+
 /// Words that pass between the checkpointer and those who wait for it.
 struct CheckpointControl {
   /// Wakes the role's holder.
   shm::Signal request;
   /// Wakes the standbys, when the role is given up.
   shm::Signal vacancy;
-  /// 1 once the data directory has been made.
-  std::atomic<std::uint32_t> data_ready;
+  std::atomic<Binding> binding;
   /// Someone is waiting for the mark to reach this position.
   std::atomic<std::uint64_t> wanted;
   /// Counts sync() calls.
@@ -114,7 +118,7 @@ struct Header {
 };
 
 inline constexpr std::size_t header_bytes = 2 * shm::page;
-static_assert(sizeof(Settings) == 32 && sizeof(Charter) == 2168 && sizeof(Header) == 7104);
+static_assert(sizeof(Settings) == 32 && sizeof(Charter) == 2176 && sizeof(Header) == 7104);
 
 struct Geometry {
   static constexpr std::uint32_t min_blocks = 128;

@@ -37,13 +37,10 @@ Checkpointer::Checkpointer(Host& host, const DataDir& directory, DiskFactory dis
       disks_(std::move(disks)),
       method_(method),
       patience_(least_patience) {
-  if (const shm::Descriptor marker =
-          directory.open_file(marker_name(host.region().charter().instance))) {
-    claim_.emplace(marker, 0);
-  }
+  claim_.emplace(directory, host.region().charter().instance);
   // A region is rebuilt only after its file is gone, and only while nobody has the lock. So one
   // that has the lock and then finds the file is safe; one that came too late must never write.
-  if (!claim_ || !host.region().mapping().linked()) {
+  if (!*claim_ || !host.region().mapping().linked()) {
     claim_.reset();
     close_log(session_, Fate::orphaned);
     return;

@@ -7,8 +7,8 @@
 #include <optional>
 #include <thread>
 
+#include "engine/store/marker.h"
 #include "engine/store/tenure.h"
-#include "shm/life_lock.h"
 
 namespace shmstream::engine {
 
@@ -45,8 +45,8 @@ class Checkpointer {
   CheckpointControl& control_;
   DiskFactory disks_;
   IoMethod method_;
-  /// On the directory's marker. While any is held, no other region is built from the directory.
-  std::optional<shm::LifeLock> claim_;
+  /// While any is held, no other region is built from the directory.
+  std::optional<MarkerLock> claim_;
   std::unique_ptr<Disk> disk_;
   std::optional<Tenure> tenure_;
 
