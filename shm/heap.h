@@ -81,13 +81,14 @@ class Faults {
 struct Heap {
   /// Record 1 is the allocator's. The user's fixed roots come next, and start as zeros.
   static constexpr std::uint32_t first_root = 2;
-  static constexpr std::uint32_t first_allocated = 16;
 
   const Mapping& mapping;
   const Faults& faults;
   HeapControl& control;
   std::span<Journal> journals;
   std::span<Record> records;
+  /// Where the roots end.
+  std::uint32_t first_allocated;
 
   /// How many transactions have changed the heap.
   [[nodiscard]] std::uint64_t commits() const {

@@ -101,13 +101,13 @@ std::uint32_t Transaction::records_used() { return get(allocator_root).used; }
 
 bool Transaction::can_allocate(std::uint32_t records) {
   constexpr std::array<std::uint64_t, 3> eighths{6, 7, 8};
-  const std::uint64_t all = heap_.records.size() - Heap::first_allocated;
+  const std::uint64_t all = heap_.records.size() - heap_.first_allocated;
   return std::uint64_t{records_used()} + records <= all * eighths[static_cast<int>(need_)] / 8;
 }
 
 bool Transaction::can_spare(std::uint32_t records) {
   return can_allocate(records) &&
-         Heap::first_allocated + records_used() + records + left_by[static_cast<int>(need_)] <
+         heap_.first_allocated + records_used() + records + left_by[static_cast<int>(need_)] <
              heap_.control.reserved.load(std::memory_order_acquire);
 }
 
@@ -119,7 +119,7 @@ std::uint32_t Transaction::allocate() {
     allocator.free_list = static_cast<std::uint32_t>(edit(Ref<FreeRecord>{record}).next);
     return record;
   }
-  const std::uint32_t record = Heap::first_allocated + allocator.touched++;
+  const std::uint32_t record = heap_.first_allocated + allocator.touched++;
   require(record < heap_.records.size(), "its heap has lost count of its records");
   const std::uint32_t reserved = heap_.control.reserved.load(std::memory_order_acquire);
   if (record + records_ahead * 7 / 8 >= reserved && reserved < heap_.records.size()) {
@@ -135,7 +135,7 @@ std::uint32_t Transaction::allocate() {
 }
 
 void Transaction::deallocate(std::uint32_t record) {
-  require(record >= Heap::first_allocated, "a record points to a root");
+  require(record >= heap_.first_allocated, "a record points to a root");
   Allocator& allocator = edit(allocator_root);
   edit(Ref<FreeRecord>{record}).next = allocator.free_list;
   allocator.free_list = record;

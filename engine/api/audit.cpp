@@ -31,24 +31,18 @@ std::uint64_t audit_blocks(Transaction& tx, const Region& region) {
     count(chain);
     parked += tx.get(chain).holder == shm::SeatId::none ? 1 : 0;
   }
-  tx.get(log_root).by_position.scan(tx, 0, [&](Ref<Segment>, const Segment& segment) {
-    count(segment.block);
-    return true;
-  });
+  const SegmentTable segments(tx, region);
+  for (std::uint64_t number = segments.oldest(); number <= segments.newest(); ++number)
+    count(segments.at(number).block);
   tx.require(blocks == pool.reserved && parked == pool.parked, "a block has been lost");
   return blocks;
 }
 
-std::uint64_t audit_log(Transaction& tx) {
+std::uint64_t audit_log(Transaction& tx, const Region& region) {
   const Log log = tx.get(log_root);
   const Bounds bounds = tx.get(bounds_root);
-  std::uint64_t number = bounds.oldest_segment;
-  log.by_position.scan(tx, 0, [&](Ref<Segment>, const Segment& segment) {
-    tx.require(segment.number == number++ && log.by_id.find(tx, segment.id_key()),
-               "its index of segments has a hole");
-    return true;
-  });
-  tx.require(log.by_position.last(tx) == log.current, "its current segment is not its last");
+  const SegmentTable segments(tx, region);
+  segments.audit();
 
   Position above = bounds.head;
   std::uint64_t deleted = 0;
@@ -62,10 +56,8 @@ std::uint64_t audit_log(Transaction& tx) {
   tx.require(deleted == bounds.deleted && bounds.trimmed_to <= bounds.head,
              "it has lost count of its deletions");
 
-  const shm::radix::Census segments = log.by_position.census(tx);
   const shm::radix::Census graves = log.tombstones.census(tx);
-  return segments.leaves + segments.nodes + log.by_id.census(tx).nodes + graves.leaves +
-         graves.nodes;
+  return segments.census().nodes + graves.leaves + graves.nodes;
 }
 
 std::uint64_t audit_files(Transaction& tx) {
@@ -95,8 +87,8 @@ void audit_region(Session& session) {
       region.fail(Errc::busy,
                   "its state is too large and changes too fast to be checked; pause its consumers");
     }
-    const std::uint64_t reachable = audit_blocks(tx, region) + audit_log(tx) + audit_files(tx) +
-                                    audit_keys(tx) + audit_groups(tx, region);
+    const std::uint64_t reachable = audit_blocks(tx, region) + audit_log(tx, region) +
+                                    audit_files(tx) + audit_keys(tx) + audit_groups(tx, region);
     tx.require(reachable == tx.records_used(), "some of its records have been lost");
   });
 }

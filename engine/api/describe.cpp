@@ -64,7 +64,7 @@ StreamInfo describe_stream(Attachment& attachment) {
     info.state_memory_used = std::uint64_t{tx.records_used()} * sizeof(shm::Record);
   });
   session.transact([&](Transaction& tx) {
-    const shm::radix::Census segments = tx.get(log_root).by_id.census(tx);
+    const shm::radix::Census segments = SegmentTable(tx, region).census();
     const shm::radix::Census files = tx.get(files_root).by_id.census(tx);
     info.index_keys = segments.leaves + files.leaves;
     info.index_nodes = segments.nodes + files.nodes;

@@ -33,10 +33,8 @@ Position GroupState::done_to() const {
 
 void GroupState::pass_hidden_segments() const {
   if (details().ahead == 0 || !tx_.has_room()) return;
-  const Ref<Segment> ref = tx_.get(log_root).by_id.floor(tx_, to_key(record_.cursor.last_id));
-  if (!ref) return;
-  if (const Position first = tx_.get(ref).first; first > record_.cursor.position)
-    edit_cursor().position = first;
+  const auto segment = SegmentTable(tx_, region_).opened_by(record_.cursor.last_id);
+  if (segment && segment->first > record_.cursor.position) edit_cursor().position = segment->first;
 }
 
 Ref<Member> GroupState::enlist(const Caller& caller, std::uint64_t now_ms) const {

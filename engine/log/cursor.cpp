@@ -48,8 +48,9 @@ bool Cursor::place() {
   const bool nearby = view && position_ >= view.segment().first && session_.pin(view.segment()) &&
                       position_ < view.tail_after(view.count_runs(segment_.slot())).position;
   if (!nearby) {
-    view = session_.pin_chosen(
-        [&](Transaction& tx, const Log& log) { return log.segment_at(tx, position_); });
+    view = session_.pin_chosen([&](Transaction&, const SegmentTable& segments) {
+      return segments.holding(position_, session_.last_chosen());
+    });
   }
   placed_ = false;
   segment_ = view ? SegmentCursor(view, position_) : SegmentCursor();

@@ -115,7 +115,7 @@ bool Publisher::carve(std::uint32_t least) {
     const std::uint32_t next = extends ? chunk_ : start + taken + RecordHeader::bytes;
     if (taken > total || taken % shm::cache_line != 0 || next + least > view_.size()) return false;
     const std::uint32_t end =
-        std::min(shm::round_up(next + std::max(least, std::min(chunk_size_, view_.size() / 8)),
+        std::min(shm::round_up(next + std::max(least, std::min(chunk_size_, view_.size() / 4)),
                                shm::cache_line),
                  view_.size());
     if (view_.carved().compare_exchange_weak(taken, end - start, std::memory_order_relaxed)) {

@@ -57,7 +57,7 @@ bool wipe(Session& session, std::span<const Ref<Block>> chains, Wipe how) {
   std::array<Block, chains_per_wipe> firsts;
   const Segment current = session.transact([&](Transaction& tx) {
     for (std::size_t i = 0; i < chains.size(); ++i) firsts[i] = tx.get(chains[i]);
-    return tx.get(tx.get(log_root).current);
+    return SegmentTable(tx, region).current();
   });
   const std::uint32_t size = region.geometry().block_size;
   const std::uint32_t slots_end = SegmentView::data_start(current.slot_capacity);

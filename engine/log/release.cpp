@@ -31,23 +31,6 @@ Verdict judge_oldest(Transaction& tx, Session& session, bool pressed) {
   return {dedup_scanned_to(tx) < end ? Obstacle::dedup : Obstacle::none, trims};
 }
 
-/// Takes the oldest segment out of service, and gives its block to `seat`.
-Ref<shm::Block> retire_oldest(Transaction& tx, shm::SeatId seat) {
-  Log& log = tx.edit(log_root);
-  const Ref<Segment> oldest = log.by_position.first(tx);
-  const Segment leaving = tx.get(oldest);
-  log.by_position.erase(tx, oldest);
-  const Segment next = tx.get(log.by_position.first(tx));
-  if (next.top_before != leaving.top_before) log.by_id.erase(tx, oldest);
-  tx.destroy(oldest);
-  const Ref<Segment> after_next = log.by_position.after(tx, next.position_key());
-  log.oldest_end = after_next ? tx.get(after_next).first : Position::end_of_time;
-  log.resident_first = next.first;
-  tx.edit(bounds_root).oldest_segment = next.number;  // [pin]
-  tx.edit(pool_root).retire(tx, leaving.block, seat);
-  return leaving.block;
-}
-
 /// What one transaction has taken out of service.
 struct Retired {
   std::array<Ref<shm::Block>, chains_per_wipe> chains;
@@ -68,7 +51,9 @@ Retired retire_some(Transaction& tx, Session& session, bool pressed) {
     retired.obstacle = verdict.obstacle;
     if (verdict.obstacle != Obstacle::none) break;
     if (verdict.trims && !advance_head(tx, tx.get(log_root).oldest_end).arrived) break;
-    retired.chains[retired.count++] = retire_oldest(tx, session.seat_id());
+    const Ref<shm::Block> chain = SegmentTable(tx, session.region()).remove_oldest().block;
+    tx.edit(pool_root).retire(tx, chain, session.seat_id());
+    retired.chains[retired.count++] = chain;
   }
   retired.parked = retired.count != 0 && tx.get(pool_root).parked != 0;
   return retired;

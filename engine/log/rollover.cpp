@@ -28,29 +28,16 @@ bool next_block_is_wiped(Transaction& tx, const Region& region, const Segment& s
 }
 
 /// Takes a clean block for `next` and makes it the current segment.
-void install(Transaction& tx, Segment next) {
-  tx.need(shm::Need::vital);
+void install(Transaction& tx, const Region& region, Segment next) {
   next.block = tx.edit(pool_root).take(tx, 1);
   next.block_index = tx.get(next.block).index;
-  Log& log = tx.edit(log_root);
-  if (log.current) {
-    if (tx.get(log.current).top_before == next.top_before) log.by_id.erase(tx, log.current);
-    log.oldest_end = std::min(log.oldest_end, next.first);
-  }
-  log.current = tx.create(next);
-  log.by_position.insert(tx, log.current);
-  log.by_id.insert(tx, log.current);
+  SegmentTable(tx, region).add(next);
 }
 
 }  // namespace
 
 void open_log(Session& session, Tail start) {
   const Region& region = session.region();
-  session.transact([&](Transaction& tx) {
-    Log& log = tx.edit(log_root);
-    log.oldest_end = Position::end_of_time;
-    log.resident_first = start.position;
-  });
   if (!grow_pool(session)) region.exhausted(true);
   constexpr std::uint64_t typical_record = 72;
   Segment first{};
@@ -59,15 +46,17 @@ void open_log(Session& session, Tail start) {
   first.first = start.position;
   first.top_before = start.top;
   first.base_ms = std::max(start.top.ms, session.now_ms());
-  session.transact([&](Transaction& tx) { install(tx, first); });
+  session.transact([&](Transaction& tx) { install(tx, region, first); });
 }
 
 bool roll_over(Session& session, const SegmentView& full, Upcoming upcoming,
                shm::Deadline& deadline) {
+  const std::uint64_t number = full.segment().number;
   session.glance().prefetch_roots();
+  session.glance().prefetch_to_edit(
+      segment_record(number + 1, session.region().geometry().block_count));
   const std::uint32_t runs = full.seal();
   const Tail tail = full.tail_after(runs);
-  const std::uint64_t number = full.segment().number;
   Segment next = full.segment();
   ++next.number;
   next.slot_capacity =
@@ -82,7 +71,7 @@ bool roll_over(Session& session, const SegmentView& full, Upcoming upcoming,
   Ref<shm::Block> half_wiped;
   enum class Outcome : std::uint8_t { rolled, rolled_with_limits, must_wipe, no_room };
   const auto advance = [&](Transaction& tx) {
-    if (tx.get(tx.get(log_root).current).number != number) return Outcome::rolled;
+    if (tx.get(log_root).newest_segment != number) return Outcome::rolled;
     if (!has_room(tx, session.region(), 1)) return Outcome::no_room;
     if (!next_block_is_wiped(tx, session.region(), next)) {
       shm::BlockPool& pool = tx.edit(pool_root);
@@ -90,7 +79,7 @@ bool roll_over(Session& session, const SegmentView& full, Upcoming upcoming,
       pool.loosen(tx, half_wiped, session.seat_id(), shm::Block::Use::wiping);
       return Outcome::must_wipe;
     }
-    install(tx, next);
+    install(tx, session.region(), next);
     // A durable stream's limits may take disk reads, and are left to the checkpointer.
     return tx.get(limits_root).trims() && !session.region().durable() ? Outcome::rolled_with_limits
                                                                       : Outcome::rolled;

@@ -28,9 +28,10 @@ bool disk_is_short(Transaction& tx, const Region& region, std::uint32_t blocks) 
   if (shortage == 0) return false;
   const std::uint64_t written = control.large_blocks_written.load(std::memory_order_seq_cst);
   const std::uint64_t large = control.large_blocks_taken.load(std::memory_order_seq_cst) - written;
-  const Log log = tx.get(log_root);
-  const Segment at_mark = tx.get(log.segment_at(tx, tx.get(mark_root).position));
-  const std::uint64_t unwritten = std::uint64_t{tx.get(log.current).number} - at_mark.number + 1;
+  const SegmentTable segments(tx, region);
+  const std::optional<Segment> at_mark = segments.holding(tx.get(mark_root).position);
+  tx.require(at_mark.has_value(), "a segment has left before it was durable");
+  const std::uint64_t unwritten = segments.newest() - at_mark.value_or(Segment{}).number + 1;
   return unwritten + large + blocks + shortage > region.geometry().block_count;
 }
 

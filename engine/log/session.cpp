@@ -53,9 +53,7 @@ Loan& Session::scratch_loan() {
 }
 
 SegmentView Session::pin_current() {
-  SegmentView view = pin_chosen([](Transaction&, const Log& log) { return log.current; });
-  if (!view) region_.damaged("it has no current segment");
-  return view;
+  return pin_chosen([](Transaction&, const SegmentTable& segments) { return segments.current(); });
 }
 
 Tail Session::tail() {
@@ -70,10 +68,10 @@ Found Session::locate(Id id) {
   bool on_disk = false;
   {
     const PinScope scope(*this);
-    const SegmentView view = pin_chosen([&](Transaction& tx, const Log& log) {
+    const SegmentView view = pin_chosen([&](Transaction& tx, const SegmentTable& segments) {
       head = tx.get(bounds_root).head;
-      on_disk = head < log.resident_first;
-      return id == Id::min() ? Ref<Segment>{} : log.by_id.floor(tx, to_key(id.previous()));
+      on_disk = head < tx.get(log_root).resident_first;
+      return id == Id::min() ? std::nullopt : segments.opened_by(id.previous());
     });
     if (view) found = view.find(id);
     on_disk = on_disk && !view && id != Id::min() && region_.durable();

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/log/host.h"
+#include "engine/log/segment_table.h"
 #include "engine/log/segment_view.h"
 #include "engine/log/state.h"
 #include "shm/clock.h"
@@ -89,21 +90,19 @@ class Session {
     return glance_.resident(segment);
   }
 
-  /// Pins the segment that `choose(tx, log)` names. The view is not valid if it names none.
+  /// Pins the segment that `choose(tx, table)` gives. The view is not valid if it gives none.
   template <class Choose>
   SegmentView pin_chosen(Choose&& choose) {
     for (;;) {
-      const std::optional<Segment> segment = transact([&](Transaction& tx) {
-        const Ref<Segment> chosen = choose(tx, tx.get(log_root));
-        if (!chosen) return std::optional<Segment>{};
-        const Segment found = tx.get(chosen);
-        tx.require(found.number >= tx.get(bounds_root).oldest_segment, "its index is out of date");
-        return std::optional{found};
-      });
+      const std::optional<Segment> segment =
+          transact([&](Transaction& tx) { return choose(tx, SegmentTable(tx, region_)); });
       if (!segment) return {};
+      last_chosen_ = segment->number;
       if (pin(*segment)) return {region_, *segment};
     }
   }
+  /// A guess at the number of the segment that the next search will find.
+  [[nodiscard]] std::uint64_t last_chosen() const { return last_chosen_; }
 
   SegmentView pin_current();
   Tail tail();
@@ -136,6 +135,7 @@ class Session {
   SeatKind kind_;
   shm::Presence presence_{};
   std::uint64_t file_seen_ms_ = now_ms();
+  std::uint64_t last_chosen_ = 0;
   std::optional<Transaction> tx_;
   std::unique_ptr<Archive> archive_;
   std::unique_ptr<Loan> scratch_loan_;

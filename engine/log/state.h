@@ -36,7 +36,6 @@ struct Segment {
   std::uint32_t block_index;
   Ref<shm::Block> block;
 
-  [[nodiscard]] shm::Key position_key() const { return shm::make_key(ordinal(first), number); }
   [[nodiscard]] shm::Key id_key() const { return to_key(top_before); }
 };
 
@@ -68,15 +67,11 @@ struct Log {
   /// Where the oldest segment in memory ends, or end_of_time while it is the current one.
   Position oldest_end;
   Position resident_first;
-  Ref<Segment> current;
-  shm::RadixTree<Segment, &Segment::position_key> by_position;
-  /// The radix index. Of segments with the same key it holds the latest, as the others are empty.
-  shm::RadixTree<Segment, &Segment::id_key> by_id;
+  /// The numbers of the current segment, and of the oldest that the index has yet to take.
+  std::uint64_t newest_segment;
+  std::uint64_t first_unindexed;
+  shm::RadixTree<Segment, &Segment::id_key> index;
   shm::RadixTree<Tombstone, &Tombstone::key> tombstones;
-
-  [[nodiscard]] Ref<Segment> segment_at(Transaction& tx, Position position) const {
-    return by_position.floor(tx, shm::make_key(ordinal(position), ~std::uint64_t{0}));
-  }
 };
 
 /// What Redis reports and nothing else depends on.
@@ -120,7 +115,7 @@ struct Mark {
   }
 };
 
-static_assert(sizeof(Segment) == 48 && sizeof(Bounds) == 48 && sizeof(Log) == 32 &&
+static_assert(sizeof(Segment) == 48 && sizeof(Bounds) == 48 && sizeof(Log) == 40 &&
               sizeof(Mark) == 48);
 
 inline constexpr auto bounds_root = root<Bounds>(Root::bounds);
@@ -130,6 +125,11 @@ inline constexpr auto pool_root = root<shm::BlockPool>(Root::pool);
 inline constexpr auto limits_root = root<StoredLimits>(Root::limits);
 inline constexpr auto events_root = root<Events>(Root::events);
 inline constexpr auto mark_root = root<Mark>(Root::mark);
+
+/// The place of a segment in the table, which has one for each block.
+constexpr Ref<Segment> segment_record(std::uint64_t number, std::uint32_t block_count) {
+  return {root<Segment>(Root::segments).index + static_cast<std::uint32_t>(number % block_count)};
+}
 
 /// Single words of that state, read without a transaction.
 class Glance {
@@ -162,6 +162,9 @@ class Glance {
   void prefetch_roots() const {
     for (std::uint32_t index = 1; index <= limits_root.index; ++index)
       __builtin_prefetch(&records_[index]);
+  }
+  void prefetch_to_edit(Ref<Segment> record) const {
+    shm::prefetch_for_write(&records_[record.index]);
   }
 
  private:

@@ -14,16 +14,12 @@ void release_trimmed(Session& session) {
 
 /// Where the newest segments that together pass `max_bytes` begin, or zero if none do.
 Position excess_end(Transaction& tx, const Region& region, std::uint64_t max_bytes) {
-  const Log log = tx.get(log_root);
+  const SegmentTable segments(tx, region);
   std::uint64_t blocks = 0;
-  for (Ref<Segment> ref = log.current; ref;) {
-    const Segment segment = tx.get(ref);
-    const Ref<Segment> before = segment.position_key() == 0
-                                    ? Ref<Segment>{}
-                                    : log.by_position.floor(tx, segment.position_key() - 1);
+  for (std::uint64_t end = segments.newest() + 1; end > segments.oldest(); --end) {
+    const Segment segment = segments.at(end - 1);
     shm::BlockPool::walk(tx, segment.block, [&](Ref<shm::Block>, const shm::Block&) { ++blocks; });
     if (blocks * region.geometry().block_size > max_bytes) return segment.first;
-    ref = before;
   }
   return {};
 }

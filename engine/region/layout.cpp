@@ -45,6 +45,7 @@ Geometry::Geometry(std::string_view name, const Settings& settings) {
   block_size = static_cast<std::uint32_t>(
       std::min<std::uint64_t>(log / min_blocks / shm::page * shm::page, max_block_size));
   block_count = static_cast<std::uint32_t>(log / block_size);
+  fixed_records = static_cast<std::uint32_t>(Root::segments) + block_count;
 }
 
 }  // namespace shmstream::engine

@@ -133,6 +133,7 @@ struct Geometry {
   std::uint64_t blocks = 0;
   std::uint32_t journal_count = 0;
   std::uint32_t record_count = 0;
+  std::uint32_t fixed_records = 0;
   std::uint32_t block_count = 0;
   std::uint32_t block_size = 0;
 };
@@ -149,9 +150,9 @@ enum class Root : std::uint32_t {
   groups,
   mark,
   files,
-  end
+  /// The first of the table of segments, which has one for each block.
+  segments
 };
-static_assert(static_cast<std::uint32_t>(Root::end) <= shm::Heap::first_allocated);
 
 template <class T>
 constexpr shm::Ref<T> root(Root which) {

@@ -41,7 +41,8 @@ Region::Region(std::string_view name, std::string path, shm::Descriptor file,
             *this,
             header_.heap,
             {mapping_.at<shm::Journal>(geometry_.journals), geometry_.journal_count},
-            {mapping_.at<shm::Record>(geometry_.heap), geometry_.record_count}},
+            {mapping_.at<shm::Record>(geometry_.heap), geometry_.record_count},
+            geometry_.fixed_records},
       seats_(mapping_, {mapping_.at<shm::Seat>(geometry_.seats), limits::handles},
              header_.seats_used) {}
 
@@ -100,12 +101,15 @@ std::unique_ptr<Region> Region::draft(std::string_view name, const std::string& 
   const shm::Mapping& mapping = region->mapping_;
   if (!mapping.reserve(mapping.at(0), header_bytes + shm::page) ||
       !mapping.reserve(mapping.at(geometry.journals), sizeof(shm::Journal)) ||
-      !mapping.reserve(mapping.at(geometry.heap), shm::page)) {
+      !mapping.reserve(mapping.at(geometry.heap), geometry.fixed_records * sizeof(shm::Record))) {
     refuse_space(name, path, mapping.file(), memory);
   }
   Header& header = region->header_;
   header.charter = charter;
   header.heap.journals[0].reserved.store(1, std::memory_order_relaxed);
+  constexpr std::uint32_t records_per_page = shm::page / sizeof(shm::Record);
+  header.heap.reserved.store(geometry.fixed_records / records_per_page * records_per_page,
+                             std::memory_order_relaxed);
   header.presences.store(static_cast<std::uint64_t>(shm::Presence::first),
                          std::memory_order_relaxed);
   return region;

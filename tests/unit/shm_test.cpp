@@ -39,6 +39,7 @@ class HeapTest : public ::testing::Test, private Faults {
  protected:
   static constexpr std::size_t journal_count = 6;
   static constexpr std::size_t record_count = 4096;
+  static constexpr std::uint32_t first_allocated = 16;
   static constexpr std::size_t records_at = 2 * page + journal_count * sizeof(Journal);
   static constexpr std::size_t size = records_at + record_count * sizeof(Record);
 
@@ -63,7 +64,8 @@ class HeapTest : public ::testing::Test, private Faults {
             *this,
             *mapping.at<HeapControl>(0),
             {mapping.at<Journal>(2 * page), journal_count},
-            {mapping.at<Record>(records_at), record_count}};
+            {mapping.at<Record>(records_at), record_count},
+            first_allocated};
   Transaction session{heap, Presence::first};
 };
 
@@ -92,7 +94,7 @@ TEST_F(HeapTest, ABodyThatIsOvertakenRunsAgainOnTheNewState) {
 }
 
 TEST_F(HeapTest, EachNeedStopsAtItsShareOfTheHeap) {
-  constexpr std::size_t all = record_count - Heap::first_allocated;
+  constexpr std::size_t all = record_count - first_allocated;
   for (const Need need : {Need::growth, Need::upkeep, Need::vital}) {
     const auto allocate_for_ever = [&] {
       for (;;) session.run([&](Transaction& tx) { return tx.need(need), tx.create(Leaf{}); });
