@@ -118,7 +118,6 @@ class Opener {
     paths_.data.copy(charter.data_path.data(), paths_.data.size());
     const std::shared_ptr<Attachment> attachment = draft(charter, snapshot);
     const Region& region = attachment->region();
-    if (options_.prefault) region.prefault();
     if (region.durable()) {
       make_directory(parent_of(paths_.data), charter.settings);
       region.header().checkpoint.data_parent.store(directory_identity(parent_of(paths_.data)),
@@ -130,8 +129,9 @@ class Opener {
   /// A snapshot is of no single moment, so it can hold more than the heap ever did at once.
   std::shared_ptr<Attachment> draft(Charter charter, const Snapshot& snapshot) {
     for (;;) {
-      auto attachment = std::make_shared<Attachment>(Region::draft(name_, paths_.region, charter),
-                                                     options_, disks_);
+      std::unique_ptr<Region> region = Region::draft(name_, paths_.region, charter);
+      if (options_.prefault) region->prefault();
+      auto attachment = std::make_shared<Attachment>(std::move(region), options_, disks_);
       try {
         restore(*Attachment::Lease(*attachment), snapshot);
         return attachment;
