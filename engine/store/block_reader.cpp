@@ -7,6 +7,7 @@ namespace {
 
 /// A usual block and the header of the next.
 constexpr std::size_t read_size = BlockHeader::target_size + 4096;
+constexpr std::size_t read_ahead_size = 8 * read_size;
 
 }  // namespace
 
@@ -14,22 +15,35 @@ bool BlockReader::open(const DataDir& directory, FileKey file, std::uint64_t lim
   file_ = directory.open_file(file.name());
   limit_ = file_ ? std::min(limit, size_of(file_)) : 0;
   window_size_ = 0;
+  reads_ahead_ = false;
   return static_cast<bool>(file_);
+}
+
+std::span<const std::byte> BlockReader::window_from(std::uint64_t offset) const {
+  if (offset < window_offset_ || offset > window_offset_ + window_size_) return {};
+  return std::span{window_}.first(window_size_).subspan(offset - window_offset_);
+}
+
+bool BlockReader::has_read(std::uint64_t offset) const {
+  const std::span<const std::byte> bytes = window_from(offset);
+  const std::optional<PlacedBlock> block = recognise(bytes, offset);
+  return block && block->header.size() <= bytes.size();
 }
 
 std::span<const std::byte> BlockReader::bytes_at(std::uint64_t offset, std::size_t size) {
   if (offset >= limit_) return {};
   size = std::min<std::uint64_t>(size, limit_ - offset);
-  if (offset < window_offset_ || offset + size > window_offset_ + window_size_) {
+  if (window_from(offset).size() < size) {
     const std::size_t wanted = std::min<std::uint64_t>(
-        std::max(size + sizeof(BlockHeader) + 8, read_size), limit_ - offset);
+        std::max(size + sizeof(BlockHeader) + 8, reads_ahead_ ? read_ahead_size : read_size),
+        limit_ - offset);
     if (window_.size() < wanted) window_.resize(wanted);
     window_offset_ = offset;
     window_size_ = 0;
     window_size_ = read_at(file_, {window_.data(), wanted}, offset);
   }
-  const std::size_t skip = offset - window_offset_;
-  return {window_.data() + skip, std::min(size, window_size_ - skip)};
+  const std::span<const std::byte> bytes = window_from(offset);
+  return bytes.first(std::min(size, bytes.size()));
 }
 
 std::optional<PlacedBlock> BlockReader::recognise(std::span<const std::byte> bytes,

@@ -29,6 +29,10 @@ class BlockReader {
   /// An open file would keep its disk space after a trim.
   void close() { file_ = {}; }
   [[nodiscard]] const shm::Descriptor& file() const { return file_; }
+  /// Until the next open(), each read takes several blocks.
+  void read_ahead() { reads_ahead_ = true; }
+  /// Whether all of a block at `offset` has been read, so that it can be had with the file closed.
+  [[nodiscard]] bool has_read(std::uint64_t offset) const;
 
   /// The block at exactly `offset`, if its header is sound.
   std::optional<PlacedBlock> block_at(std::uint64_t offset);
@@ -49,12 +53,14 @@ class BlockReader {
  private:
   /// Fewer bytes than `size` at the end of the file.
   std::span<const std::byte> bytes_at(std::uint64_t offset, std::size_t size);
+  [[nodiscard]] std::span<const std::byte> window_from(std::uint64_t offset) const;
   [[nodiscard]] std::optional<PlacedBlock> recognise(std::span<const std::byte> bytes,
                                                      std::uint64_t offset) const;
 
   std::uint64_t identity_;
   shm::Descriptor file_;
   std::uint64_t limit_ = 0;
+  bool reads_ahead_ = false;
   std::vector<std::byte> window_;
   std::uint64_t window_offset_ = 0;
   std::size_t window_size_ = 0;

@@ -52,7 +52,9 @@ std::optional<Damage> FileArchive::load(const FileSpan& span, Id before, Positio
   bool present = false;
   bool sound = false;
   with_system_errors(region_.name(), [&] {
-    present = reader_.open(*directory_, span.file, span.bytes);
+    present = (follows && reader_.has_read(block_.next_offset())) ||
+              reader_.open(*directory_, span.file, span.bytes);
+    if (follows) reader_.read_ahead();
     bracket = follows ? BlockReader::Bracket{block_, reader_.next_block(block_.next_offset())}
                       : reader_.search(position, id);
     sound = bracket.found && reader_.load(*bracket.found, entries_);
