@@ -70,11 +70,12 @@ bool claim(Session& session, const DataDir& directory, Disk& disk) {
   const Charter& charter = region.charter();
   take_marker(charter, directory, disk);
   const MarkerLock lock(directory, charter.instance);
-  if (!lock || MarkerLock::held_by_another(directory, charter.instance, charter.instance))
+  const std::optional<std::uint64_t> inode = directory.inode_of(marker_name(charter.instance));
+  if (!lock || !inode || MarkerLock::held_by_another(directory, charter.instance, charter.instance))
     return false;
   const Listing listing = directory.list();
   if (listing.markers != std::vector{charter.instance}) {
-    if (decide(region, Binding::refused))
+    if (decide(region, Binding::refused) || !has_own_marker(region, directory))
       disk.unlink(directory.descriptor(), marker_name(charter.instance));
     return false;
   }
@@ -86,6 +87,9 @@ bool claim(Session& session, const DataDir& directory, Disk& disk) {
     return false;
   }
   disk.sync_directory(directory.descriptor());
+  std::uint64_t none = 0;
+  region.header().checkpoint.marker_inode.compare_exchange_strong(none, *inode,
+                                                                  std::memory_order_seq_cst);
   return true;
 }
 
@@ -155,7 +159,7 @@ void bind_directory(Attachment& attachment, Session& session, const std::string&
   std::optional<DataDir> other;
   for (const std::string& path : candidates(region, configured)) {
     std::optional<DataDir> directory = reach(path);
-    if (made && directory && directory->has(marker_name(charter.instance)))
+    if (made && directory && has_own_marker(region, *directory))
       return attachment.set_directory(std::move(*directory));
     if (directory && directory->list().holds_stream()) other = std::move(directory);
   }

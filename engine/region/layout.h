@@ -97,6 +97,8 @@ struct CheckpointControl {
   std::atomic<std::uint64_t> large_blocks_written;
   /// The directory_identity() of the data directory's parent, as the region's builder saw it.
   std::atomic<std::uint64_t> data_parent;
+  /// Of the marker that the region first took. It is set before the binding is made.
+  std::atomic<std::uint64_t> marker_inode;
 };
 
 struct Header {
@@ -118,7 +120,7 @@ struct Header {
 };
 
 inline constexpr std::size_t header_bytes = 2 * shm::page;
-static_assert(sizeof(Settings) == 32 && sizeof(Charter) == 2176 && sizeof(Header) == 7104);
+static_assert(sizeof(Settings) == 32 && sizeof(Charter) == 2176 && sizeof(Header) == 7168);
 
 struct Geometry {
   static constexpr std::uint32_t min_blocks = 128;

@@ -25,7 +25,7 @@ constexpr auto least_patience = 500ms;
 
 bool check_ownership(Session& session, const DataDir& directory) {
   notice_orphan(session);
-  if (directory.has(marker_name(session.region().charter().instance))) return true;
+  if (has_own_marker(session.region(), directory)) return true;
   close_log(session, Fate::orphaned);
   return false;
 }

@@ -81,10 +81,11 @@ Listing DataDir::list() const {
   return listing;
 }
 
-bool DataDir::has(const std::string& name) const {
-  if (faccessat(directory_.get(), name.c_str(), F_OK, 0) == 0) return true;
+std::optional<std::uint64_t> DataDir::inode_of(const std::string& name) const {
+  struct stat status {};
+  if (fstatat(directory_.get(), name.c_str(), &status, 0) == 0) return status.st_ino;
   if (errno != ENOENT) shm::throw_errno("cannot look for " + quote(path_of(name)));
-  return false;
+  return std::nullopt;
 }
 
 shm::Descriptor DataDir::open_file(const std::string& name, bool writable) const {

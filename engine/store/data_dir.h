@@ -69,7 +69,9 @@ class DataDir {
   [[nodiscard]] const shm::Descriptor& descriptor() const { return directory_; }
 
   [[nodiscard]] Listing list() const;
-  [[nodiscard]] bool has(const std::string& name) const;
+  /// Nothing if there is no such file.
+  [[nodiscard]] std::optional<std::uint64_t> inode_of(const std::string& name) const;
+  [[nodiscard]] bool has(const std::string& name) const { return inode_of(name).has_value(); }
   /// Not valid if there is no such file.
   [[nodiscard]] shm::Descriptor open_file(const std::string& name, bool writable = false) const;
 

@@ -38,6 +38,11 @@ bool MarkerLock::held_against(const DataDir& directory, std::uint64_t instance) 
   });
 }
 
+bool has_own_marker(const Region& region, const DataDir& directory) {
+  return directory.inode_of(marker_name(region.charter().instance)) ==
+         region.header().checkpoint.marker_inode.load(std::memory_order_seq_cst);
+}
+
 // A new writer has a new epoch, so it makes a file of a new name or lengthens a log file.
 std::uint64_t fingerprint(const DataDir& directory) {
   const Listing listing = directory.list();

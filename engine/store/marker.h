@@ -6,10 +6,12 @@
 // 2. Another region takes the marker by renaming it, and only then looks at the locks, and at
 //    whether the files are still those that it was built from. So one of the two gives way.
 // 3. A marker is created only where there is none. If two are, whoever sees both removes its own.
+// 4. A region has only the file that it first took. A late opener may create another of that name.
 
 #include <cstdint>
 #include <optional>
 
+#include "engine/region/region.h"
 #include "engine/store/data_dir.h"
 #include "shm/life_lock.h"
 
@@ -34,6 +36,9 @@ class MarkerLock {
  private:
   std::optional<shm::LifeLock> lock_;
 };
+
+/// Whether the marker that the region took is in this directory, and still has its name.
+bool has_own_marker(const Region& region, const DataDir& directory);
 
 /// A number that changes with whatever a new writer adds to the directory. Never zero.
 std::uint64_t fingerprint(const DataDir& directory);

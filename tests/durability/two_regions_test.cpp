@@ -31,12 +31,12 @@ class InterruptedDisk final : public engine::Disk {
   std::function<void()> before_;
 };
 
-enum class Start : std::uint8_t { absent, rebooted, unmarked, idle_rival };
+enum class Start : std::uint8_t { absent, rebooted, unmarked, idle_rival, finished_by_another };
 
 class Contest {
  public:
-  Contest(Start start, bool rival_stays) : rival_stays_(rival_stays) {
-    if (start == Start::absent) return;
+  Contest(Start start, bool rival_stays) : start_(start), rival_stays_(rival_stays) {
+    if (start == Start::absent || start == Start::finished_by_another) return;
     write(site_.open(smallest));
     if (start != Start::idle_rival) site_.lose_region();
     if (start == Start::unmarked) remove(files_in(site_.directory(), "region-").front());
@@ -46,13 +46,15 @@ class Contest {
   std::size_t run(std::size_t stop_at) {
     std::size_t calls = 0;
     bool opening = true;
+    Options options = site_.options(smallest);
+    options.location.dir = elsewhere_.location().dir;
     const auto interrupt = [&, opener = std::this_thread::get_id()] {
       if (std::this_thread::get_id() != opener || !opening || calls++ != stop_at) return;
+      if (start_ == Start::finished_by_another)
+        unless_refused([&] { (void)Stream::open(Site::stream_name, options); });
       unless_refused([&] { write(rival_.emplace(site_.open(smallest))); });
       if (!rival_stays_) rival_.reset();
     };
-    Options options = site_.options(smallest);
-    options.location.dir = elsewhere_.location().dir;
     unless_refused([&] {
       const Stream stream = engine::HandleAccess::stream(engine::open_stream(
           Site::stream_name, options,
@@ -91,6 +93,7 @@ class Contest {
 
   Site site_;
   Sandbox elsewhere_;
+  Start start_;
   bool rival_stays_;
   std::optional<Stream> rival_;
   int written_ = 0;
@@ -99,7 +102,8 @@ class Contest {
 
 TEST(TwoRegions, NeverBothWriteOneDataDirectory) {
   std::vector<std::tuple<Start, bool, std::size_t>> cases;
-  for (const Start start : {Start::absent, Start::rebooted, Start::unmarked, Start::idle_rival}) {
+  for (const Start start : {Start::absent, Start::rebooted, Start::unmarked, Start::idle_rival,
+                            Start::finished_by_another}) {
     const std::size_t calls = Contest(start, false).run(~std::size_t{0});
     ASSERT_GT(calls, 2);
     for (std::size_t call = 0; call < 2 * calls; ++call)
