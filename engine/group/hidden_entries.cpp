@@ -1,6 +1,7 @@
 #include "engine/group/hidden_entries.h"
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "engine/group/group_state.h"
@@ -28,24 +29,25 @@ std::vector<Ahead> list_ahead(Transaction& tx, const Region& region) {
   return found;
 }
 
-/// Zero if that lies in a file which cannot be read: a trim must not wait for it.
-Position first_after(Session& session, Id id) try {
+/// Nothing if that lies in a file which cannot be read: a trim must not wait for it.
+std::optional<Position> first_after(Session& session, Id id) try {
   return resolve(session, From::after(id)).position;
 } catch (const Error& error) {
   if (error.code() == Errc::gone || !session.region().durable()) throw;
-  return {};
+  return std::nullopt;
 }
 
 void move_on(Session& session, const Ahead& ahead) {
   const bool reached = session.tail().top >= ahead.last_id;
-  const Position shown = first_after(session, ahead.last_id);
+  const std::optional<Position> shown = first_after(session, ahead.last_id);
+  if (!shown) return;
   const bool all_hidden = session.tail().top <= ahead.last_id;
   session.transact([&](Transaction& tx) {
     const GroupState group(tx, session.region(), ahead.ref);
     if (group.record().uid != ahead.uid || group.record().cursor.last_id != ahead.last_id) return;
     // A search stops at the head. If a trim has won the race, too many are counted, never too few.
-    if (all_hidden || shown > tx.get(bounds_root).trimmed_to)
-      group.edit_cursor().position = std::max(group.record().cursor.position, shown);
+    if (all_hidden || *shown > tx.get(bounds_root).head)
+      group.edit_cursor().position = std::max(group.record().cursor.position, *shown);
     if (reached) group.edit_details().ahead = 0;
   });
 }
