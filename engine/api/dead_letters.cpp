@@ -3,6 +3,7 @@
 
 #include "engine/api/group_handle.h"
 #include "engine/api/opening.h"
+#include "engine/group/group_info.h"
 
 namespace shmstream::engine {
 namespace {
@@ -32,11 +33,22 @@ Stream open_dead_letters(const Stream& origin, const Attachment& attachment) {
   return HandleAccess::stream(std::move(opened));
 }
 
+/// Whether the entry is pending or still to come. A delivery moves the cursor, so that is read
+/// first.
+bool is_unsettled(const GroupHandle& group, Id id) {
+  const Attachment::Lease session(*group.attachment);
+  const Id last_delivered = session->transact([&](Transaction& tx) {
+    return GroupState(tx, session->region(), group.key).record().cursor.last_id;
+  });
+  return id > last_delivered ||
+         !list_pending(*session, group.key, {.first = id, .last = id}).empty();
+}
+
 /// Finds a group's letters in the stream itself, as later ones may have pushed a key out of its
-/// window. However many searches there are, each letter is read once.
+/// window. Each letter is read once, and only those of unfinished moves are remembered.
 class LetterIndex {
  public:
-  bool has_letter(const Stream& letters, std::string_view group, std::span<const Field> fields,
+  bool has_letter(const Stream& letters, const GroupHandle& group, std::span<const Field> fields,
                   Id origin) {
     catch_up(letters, group);
     const auto same_field = [](const Field& a, const Field& b) {
@@ -49,14 +61,16 @@ class LetterIndex {
   }
 
  private:
-  void catch_up(const Stream& letters, std::string_view group) {
+  void catch_up(const Stream& letters, const GroupHandle& group) {
     constexpr std::size_t letters_per_read = 1024;
     Reader reader = letters.reader({.from = From::after(read_to_), .on_gap = OnGap::report});
     while (const Batch batch = reader.try_read(letters_per_read)) {
       for (const Entry& letter : batch) {
         read_to_ = letter.id();
         const std::optional<Id> origin = Id::try_parse(letter[dead_letter::id_field]);
-        if (origin && letter[dead_letter::group_field] == group) by_origin_[*origin] = letter.id();
+        if (origin && letter[dead_letter::group_field] == group.key.name &&
+            is_unsettled(group, *origin))
+          by_origin_[*origin] = letter.id();
       }
     }
   }
@@ -95,7 +109,7 @@ DeadLetterSink dead_letter_sink(const GroupHandle& group) {
                               {dead_letter::deliveries_field, deliveries}};
     for (const Field& field : entry) fields.push_back(field);
 
-    if (!repeated || !index.has_letter(*target, group.key.name, fields, entry.id()))
+    if (!repeated || !index.has_letter(*target, group, fields, entry.id()))
       append_letter(*target, fields, group, id);
     target->sync();
   };
