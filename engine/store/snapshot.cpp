@@ -19,7 +19,7 @@ Run save_run(Transaction& tx, Run run, const MemberIndex& index_of) {
   if (!run.owner) return run;
   const auto owner = index_of.find(tx.get(tx.get(run.owner).name).key());
   run.owner = {owner != index_of.end() ? owner->second : 0};
-  // A member that is newer than the index leaves its rows ownerless, and so due.
+  // A member that is not in the index leaves its rows ownerless, and so due.
   if (!run.owner) run.stamp = Stamp::at(0, run.stamp.order());
   return run;
 }
@@ -38,6 +38,8 @@ std::vector<SavedMember> capture_members(Session& session, const GroupKey& key) 
                                        member.holder != shm::Presence::nobody ? 1U : 0U};
         return Listed{member.self.index, {shm::Name::read(tx, name), facts}};
       });
+  // While members come and go, the scan can meet more than a group may have.
+  listed.resize(std::min<std::size_t>(listed.size(), limits::consumers));
   std::ranges::sort(listed, {}, &Listed::first);
   std::vector<SavedMember> members(listed.size());
   std::ranges::transform(listed, members.begin(), &Listed::second);

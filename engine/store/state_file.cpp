@@ -95,7 +95,12 @@ bool is_coherent(const Snapshot& snapshot) {
       return run.owner.index <= group.members.size() &&
              within(Position{ordinal(run.position) & ~Run::no_entry});
     };
-    bool good = group.name.size() <= limits::member_name && within(group.facts.cursor.position);
+    const auto well_named = [](const auto& named) {
+      return named.name.size() <= limits::member_name;
+    };
+    bool good = well_named(group) && within(group.facts.cursor.position) &&
+                group.members.size() <= limits::consumers &&
+                std::ranges::all_of(group.members, well_named);
     const auto check = [&](const Runs& runs) { good &= std::ranges::all_of(runs, good_run); };
     return each_saved_page(group.rows, check) && good;
   };
