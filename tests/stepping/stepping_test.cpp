@@ -48,7 +48,7 @@ class Stepping : public testing::TestWithParam<Operation> {
                                              points.size(), error.what()));
       }
     }
-    // A few come only in some runs: malloc's system calls, and memcpy's ways with alignment.
+    // A few come only in some runs: malloc's system calls.
     EXPECT_GE(reached, tried / 2);
     return reached;
   }
