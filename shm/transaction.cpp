@@ -74,7 +74,7 @@ inline bool Transaction::load(std::uint32_t record, Cells& cells) {
 }
 
 void Transaction::read(std::uint32_t record, Words& words) {
-  if (const std::uint16_t place = index_[bucket_of(record)]; place != 0) {
+  if (const std::uint16_t place = edit_count_ != 0 ? index_[bucket_of(record)] : 0; place != 0) {
     if (reads_left_-- == 0) heap_.faults.damaged("its records form a loop");
     words = scratch_->edits[place - 1].words;
   } else if (Cells cells; load(record, cells)) {

@@ -6,6 +6,16 @@
 
 namespace shmstream::engine {
 
+void Cursor::seek(Id id) {
+  const PinScope scope(session_);
+  const Session::Located located = session_.locate_pinned(id);
+  position_ = located.found.position;
+  placed_ = false;
+  if (!located.view) return;
+  segment_ = SegmentCursor(located.view, position_, located.slot);
+  placed_ = true;
+}
+
 void Cursor::read(Loan& loan, std::size_t max, Position until) {
   const PinScope scope(session_);
   const Glance& glance = session_.glance();

@@ -27,6 +27,8 @@ class Cursor {
     if (position != position_) placed_ = false;
     position_ = position;
   }
+  /// To the first position at or above both the head and `id`.
+  void seek(Id id);
 
   /// Adds entries below `until` to the loan, until it has `max` or is satisfied.
   void read(Loan& loan, std::size_t max, Position until = Position::end_of_time);

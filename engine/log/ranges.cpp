@@ -12,8 +12,9 @@ Batch read_range(Session& session, Id first, Id last, std::size_t count) {
   constexpr std::size_t few = 8;
   if (first > last || count == 0) return {};
   if (first == last) count = 1;
+  Cursor cursor(session, Cursor::Mode::browse);
+  cursor.seek(first);
   auto loan = std::make_unique<Loan>();
-  Cursor cursor(session, Cursor::Mode::browse, session.locate(first).position);
   const auto end = [&] { return resolve(session, From::after(last)).position; };
   try {
     cursor.read(*loan, count, count <= few ? Position::end_of_time : end());

@@ -13,12 +13,9 @@ std::uint32_t stride_of(RecordHeader header) {
 
 }  // namespace
 
-SegmentCursor::SegmentCursor(const SegmentView& view, Position position)
-    : view_(view),
-      index_(static_cast<std::uint32_t>(
-          std::min<std::uint64_t>(position - view.segment().first, Slot::max_entries + 1))) {
-  // A search can stop at an empty slot that a run of no entries then fills; decode() passes it.
-  slot_ = view.slot_of(index_);
+SegmentCursor::SegmentCursor(const SegmentView& view, Position position, std::uint32_t slot)
+    : view_(view), slot_(slot), index_(index_of(view, position)) {
+  // A search can stop at a run of no entries, or at a slot that one then fills; decode() passes it.
   const std::uint32_t before = view.entries_in(slot_);
   if (before == index_) return;
   const Slot run = view.slot(slot_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -13,7 +14,10 @@ class SegmentCursor {
  public:
   SegmentCursor() = default;
   /// At `position`, which is in the segment or at its end.
-  SegmentCursor(const SegmentView& view, Position position);
+  SegmentCursor(const SegmentView& view, Position position)
+      : SegmentCursor(view, position, view.slot_of(index_of(view, position))) {}
+  /// The same, where its slot is known.
+  SegmentCursor(const SegmentView& view, Position position, std::uint32_t slot);
 
   [[nodiscard]] const SegmentView& view() const { return view_; }
   [[nodiscard]] Position position() const { return view_.segment().first + index_; }
@@ -29,6 +33,11 @@ class SegmentCursor {
   [[nodiscard]] bool linger() const;
 
  private:
+  static std::uint32_t index_of(const SegmentView& view, Position position) {
+    return static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(position - view.segment().first, Slot::max_entries + 1));
+  }
+
   /// Adds the next record, which is in `run`, and those after it that are alike. Returns how many.
   std::uint32_t decode_series(Loan& loan, Slot run, RecordHeader header, std::uint32_t most,
                               std::uint32_t runs);

@@ -52,16 +52,16 @@ std::uint32_t SegmentView::slot_of(std::uint32_t index) const {
   return search(0, capacity_, [&](Slot run) { return run.end() > index; });
 }
 
-Found SegmentView::find(Id id) const {
+std::pair<Found, std::uint32_t> SegmentView::find(Id id) const {
   for (std::uint32_t low = 0;;) {
     low = search(low, capacity_, [&](Slot run) { return last_id(run) >= id; });
     const std::uint32_t before = entries_in(low);
     const Slot run = slot(low);
-    if (!run.is_run() || low == capacity_) return {segment_.first + before, false};
+    if (!run.is_run() || low == capacity_) return {{segment_.first + before, false}, low};
     if (run.end() < before) region_->damaged("a segment's slots are out of order");
     // The slot may have been filled only since the search saw it.
     if (const Id last = last_id(run); last >= id) {
-      return find_in_run(id, last, run.end() - before, segment_.first + run.end());
+      return {find_in_run(id, last, run.end() - before, segment_.first + run.end()), low};
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "engine/log/record.h"
 #include "engine/log/slot.h"
@@ -79,7 +80,8 @@ class SegmentView {
   }
   /// The slot that holds, or will hold, the segment's entry `index`.
   [[nodiscard]] std::uint32_t slot_of(std::uint32_t index) const;
-  [[nodiscard]] Found find(Id id) const;
+  /// The first entry at or above `id`, and its slot.
+  [[nodiscard]] std::pair<Found, std::uint32_t> find(Id id) const;
 
   [[noreturn]] void damaged(std::string_view what) const { region_->damaged(what); }
 

@@ -63,25 +63,28 @@ Tail Session::tail() {
 }
 
 Found Session::locate(Id id) {
-  Found found;
+  const PinScope scope(*this);
+  return locate_pinned(id).found;
+}
+
+Session::Located Session::locate_pinned(Id id) {
   Position head{};
   bool on_disk = false;
-  {
-    const PinScope scope(*this);
-    const SegmentView view = pin_chosen([&](Transaction& tx, const SegmentTable& segments) {
-      head = tx.get(bounds_root).head;
-      on_disk = head < tx.get(log_root).resident_first;
-      return id == Id::min() ? std::nullopt : segments.opened_by(id.previous());
-    });
-    if (view) found = view.find(id);
-    on_disk = on_disk && !view && id != Id::min() && region_.durable();
-  }
-  if (on_disk) {
-    found = archive().find(*this, id);
+  Located located{{}, pin_chosen([&](Transaction& tx, const SegmentTable& segments) {
+                    head = tx.get(bounds_root).head;
+                    on_disk = head < tx.get(log_root).resident_first;
+                    return id == Id::min() ? std::nullopt : segments.opened_by(id.previous());
+                  })};
+  if (located.view) {
+    std::tie(located.found, located.slot) = located.view.find(id);
+  } else if (on_disk && id != Id::min() && region_.durable()) {
+    seat_->unpin();
+    located.found = archive().find(*this, id);
     // A trim may have taken the file during the search.
     head = glance_.head();
   }
-  return found.position < head ? Found{head, false} : found;
+  if (located.found.position < head) located = {{head, false}, {}};
+  return located;
 }
 
 bool Session::finds_file_deleted() {

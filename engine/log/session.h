@@ -108,6 +108,14 @@ class Session {
   Tail tail();
   /// The first position at or above both the head and `id`.
   Found locate(Id id);
+  struct Located {
+    Found found;
+    /// If valid, it is pinned, and has the entry in `slot`.
+    SegmentView view;
+    std::uint32_t slot = 0;
+  };
+  /// The same, within a PinScope.
+  Located locate_pinned(Id id);
 
   /// Whether the region's file has been deleted. Asking takes a system call, so this does it once a
   /// second, and says no in between.

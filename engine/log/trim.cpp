@@ -86,8 +86,8 @@ void enforce_limits(Session& session) {
   if (session.region().retain() == Retain::latest) session.host().pass_hidden_entries(session);
   const StoredLimits limits = session.read(limits_root);
   if (limits.max_len != 0) trim_head(session, {.max_len = limits.max_len});
-  if (const std::uint64_t now = session.now_ms();
-      limits.max_age_ms != 0 && limits.max_age_ms < now) {
+  if (const std::uint64_t now = limits.max_age_ms != 0 ? session.now_ms() : 0;
+      limits.max_age_ms < now) {
     try {
       trim_head(session, {.min_id = Id{now - limits.max_age_ms, 0}});
     } catch (const Error& error) {
