@@ -114,8 +114,8 @@ TEST(TwoRegions, NeverBothWriteOneDataDirectory) {
     SCOPED_TRACE(fmt::format("start {}, rival stays: {}, call {}", static_cast<int>(start),
                              rival_stays, stop_at));
     Contest contest(start, rival_stays);
-    const std::optional<Error> error = error_of([&] {
-      contest.run(stop_at);
+    const std::optional<Error> error = error_of([&contest, call = stop_at] {
+      contest.run(call);
       contest.expect_nothing_lost();
     });
     EXPECT_FALSE(error) << error->what();
