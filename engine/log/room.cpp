@@ -79,7 +79,11 @@ bool make_room(Session& session) {
   const auto reap = [&] { return reap_seats(session, true) && wipe_parked(session); };
   // A stream that can always let its oldest segment go would never miss what the dead hold.
   if (reaping_is_due(session) && reap()) return true;
-  if (!session.region().durable()) enforce_limits(session);
+  // For a durable stream, the checkpointer does both.
+  if (!session.region().durable()) {
+    if (session.region().retain() == Retain::latest) session.host().pass_hidden_entries(session);
+    enforce_limits(session);
+  }
   return release_oldest(session) || reap();
 }
 

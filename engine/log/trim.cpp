@@ -82,8 +82,6 @@ void trim_head_to(Session& session, const std::function<Position(Transaction&)>&
 }
 
 void enforce_limits(Session& session) {
-  // A producer comes by here before it overwrites the oldest segment.
-  if (session.region().retain() == Retain::latest) session.host().pass_hidden_entries(session);
   const StoredLimits limits = session.read(limits_root);
   if (limits.max_len != 0) trim_head(session, {.max_len = limits.max_len});
   if (const std::uint64_t now = limits.max_age_ms != 0 ? session.now_ms() : 0;
