@@ -136,14 +136,16 @@ void configure_group(Session& session, const GroupKey& key, const GroupChange& c
 void seek_group(Session& session, const GroupKey& key, From from, bool only_forwards) {
   const Id top = session.tail().top;
   const Tail start = resolve(session, from);
+  const std::uint32_t ahead = from.skip > top ? 1 : 0;
   session.transact([&](Transaction& tx) {
     const GroupState group(tx, session.region(), key);
     if (only_forwards && start.top <= group.record().cursor.last_id) return;
     group.edit_cursor() = {std::max(start.position, tx.get(bounds_root).head), start.top};
-    tx.edit(groups_root).any_ahead |= group.edit_details().ahead = from.skip > top ? 1 : 0;
+    group.edit_details().ahead = ahead;
+    tx.edit(groups_root).any_ahead |= ahead;
     count_event(tx);
   });
-  if (from.skip > top) pass_hidden_entries(session);
+  if (ahead != 0) pass_hidden_entries(session);
   session.announce();
   release_consumed(session);
 }

@@ -78,11 +78,7 @@ Packed pack(Id floor, std::span<const Run> runs, std::size_t most_bytes, PageByt
   return packed;
 }
 
-RunReader::RunReader(Transaction& tx, const Page& page)
-    : tx_(&tx),
-      floor_(page.floor),
-      owned_{.ms = floor_.ms, .seq = floor_.seq},
-      released_{.ms = floor_.ms, .seq = floor_.seq} {
+RunReader::RunReader(Transaction& tx, const Page& page) : tx_(&tx), floor_(page.floor) {
   for (const Ref<Page::Piece> ref : page.body) {
     if (!ref) break;
     const Page::Piece piece = tx.get(ref);
@@ -95,11 +91,7 @@ RunReader::RunReader(Transaction& tx, const Page& page)
 }
 
 RunReader::RunReader(Id floor, std::span<const std::uint8_t> bytes)
-    : end_(bytes.size()),
-      floor_(floor),
-      owned_{.ms = floor.ms, .seq = floor.seq},
-      released_(owned_),
-      bytes_{} {
+    : end_(bytes.size()), floor_(floor), bytes_{} {
   std::ranges::copy(bytes, bytes_.begin());
   left_ = bytes_[0] <= Page::max_runs ? bytes_[0] : 0;
 }

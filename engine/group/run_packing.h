@@ -67,8 +67,8 @@ class RunReader {
   std::size_t end_ = 0;
   /// The least ID that the next run may have.
   Id floor_;
-  Fields owned_;
-  Fields released_;
+  Fields owned_{.ms = floor_.ms, .seq = floor_.seq};
+  Fields released_{.ms = floor_.ms, .seq = floor_.seq};
   PageBytes bytes_;
 };
 

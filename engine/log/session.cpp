@@ -70,11 +70,12 @@ Found Session::locate(Id id) {
 Session::Located Session::locate_pinned(Id id) {
   Position head{};
   bool on_disk = false;
-  Located located{{}, pin_chosen([&](Transaction& tx, const SegmentTable& segments) {
-                    head = tx.get(bounds_root).head;
-                    on_disk = head < tx.get(log_root).resident_first;
-                    return id == Id::min() ? std::nullopt : segments.opened_by(id.previous());
-                  })};
+  const auto choose = [&](Transaction& tx, const SegmentTable& segments) {
+    head = tx.get(bounds_root).head;
+    on_disk = head < tx.get(log_root).resident_first;
+    return id == Id::min() ? std::nullopt : segments.opened_by(id.previous());
+  };
+  Located located{{}, pin_chosen(choose)};
   if (located.view) {
     std::tie(located.found, located.slot) = located.view.find(id);
   } else if (on_disk && id != Id::min() && region_.durable()) {
